@@ -1,0 +1,146 @@
+"""Running each section whose files are there. One that fails does not take the others with it."""
+
+import os
+import traceback
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field
+from datetime import date
+from pathlib import Path
+
+import polars as pl
+
+from dolbom import progress
+from dolbom.brief.benefits import from_welfare
+from dolbom.brief.devices import from_home, from_tracks
+from dolbom.brief.folder import SYNTHETIC_MARK, find_tables, last_day
+from dolbom.brief.infection import from_forecast, from_risk
+from dolbom.brief.items import ITEMS, Outcome, Request, Tables
+from dolbom.brief.ranking import rank
+from dolbom.risk.diseases import DISEASES, known_as
+from dolbom.tables import TABLES, InputError, Problem, Reader, collecting_notes, pick, refuse
+from dolbom.tables.draft import Draft
+from dolbom.tables.times import day
+from dolbom.words import phrase
+
+
+@dataclass(frozen=True)
+class Recipe:
+    run: Callable[[Tables, Request], Outcome]
+    needs: tuple[str, ...]
+    takes: tuple[str, ...] = ()
+
+
+RECIPES = {
+    "tracks": Recipe(from_tracks, ("fixes", "zones")),
+    "home": Recipe(from_home, ("events",)),
+    "risk": Recipe(from_risk, ("people", "places", "visits"), ("infections",)),
+    "forecast": Recipe(from_forecast, ("cases",), ("flows",)),
+    "welfare": Recipe(from_welfare, ("people", "enrolments"), ("programmes", "questions")),
+}
+
+
+@dataclass(frozen=True)
+class Section:
+    """It has an `outcome` if it ran, `missing` tables if it could not start, and `problems` if it failed."""
+
+    name: str
+    outcome: Outcome | None = None
+    missing: list[str] = field(default_factory=list)
+    problems: list[Problem] = field(default_factory=list)
+    notes: list[Problem] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Brief:
+    """`notes` are about the files, and `names` maps a person to their name."""
+
+    on: date
+    attention: pl.DataFrame
+    sections: list[Section]
+    notes: list[Problem]
+    names: Mapping[str, str]
+    synthetic: bool
+
+    @property
+    def problems(self) -> list[Problem]:
+        """Why sections failed."""
+        return _once([problem for section in self.sections for problem in section.problems])
+
+
+def build(
+    folder: str | os.PathLike[str],
+    *,
+    on: date | str | None = None,
+    disease: str | None = None,
+    cumulative: bool | None = None,
+    tz: str | None = None,
+    columns: Mapping[str, str] | None = None,
+    seed: int = 0,
+) -> Brief:
+    """The brief for the day `on`, by default the last in the data. Raises `InputError` if no section can run."""
+    folder, reader = Path(folder), Reader(tz, columns or {})
+    if disease is not None:
+        pick(DISEASES, known_as(disease), "disease")
+    if not folder.is_dir():
+        refuse(phrase("bad.no_folder"), str(folder))
+    chosen_day = None if on is None else day(on, "on")
+    files, ignored = find_tables(folder)
+    used = {name for recipe in RECIPES.values() for name in (*recipe.needs, *recipe.takes)}
+    ignored += [path for name in files.keys() - used for path in files[name]]
+    with collecting_notes() as notes:
+        drafts = {name: reader.draft(paths, TABLES[name]) for name, paths in files.items() if name in used}
+    if not any(draft.problems for draft in drafts.values()) and (unused := reader.unused_columns()):
+        raise InputError(unused)
+    if ignored:
+        notes.append(Problem(phrase("note.unused_files", files=sorted(path.name for path in ignored)[:20])))
+
+    request = Request(chosen_day or last_day(drafts) or date.today(), disease, cumulative, seed)
+    names = progress.track(RECIPES, phrase("progress.brief"), len(RECIPES))
+    sections = [_section(name, drafts, request) for name in names]
+    if not any(section.outcome for section in sections):
+        problems = [problem for section in sections for problem in section.problems]
+        raise InputError(_once(problems) or [Problem(needs(section), str(folder)) for section in sections])
+
+    contacts: Tables = {}
+    for name in {"people", "places"} & drafts.keys():
+        with suppress(InputError):
+            contacts |= Reader.finish({name: drafts[name]})
+    reported = [problem for section in sections for problem in section.problems]
+    notes += [problem for draft in drafts.values() for problem in draft.problems if problem not in reported]
+    attention = rank(pl.concat([ITEMS.to_frame(), *(s.outcome.items for s in sections if s.outcome)]), contacts)
+    people = contacts.get("people", pl.DataFrame({"person": []}, {"person": pl.String}))
+    if "people" in contacts and len(strangers := attention.drop_nulls("person").join(people, "person", how="anti")):
+        unknown = strangers["person"].unique(maintain_order=True)
+        notes.append(Problem(phrase("note.not_in_people", count=len(unknown), people=unknown[:5].to_list())))
+    named = dict(people.select("person", "name").drop_nulls().rows()) if "name" in people else {}
+    return Brief(request.on, attention, sections, notes, named, (folder / SYNTHETIC_MARK).exists())
+
+
+def needs(section: Section) -> Mapping[str, object]:
+    """What a section that could not start is waiting for."""
+    files = [phrase("section.file", name=name, korean=TABLES[name].korean) for name in section.missing]
+    return phrase("section.needs", section=phrase(f"section.{section.name}"), files=files)
+
+
+def _section(name: str, drafts: dict[str, Draft], request: Request) -> Section:
+    recipe = RECIPES[name]
+    if missing := [table for table in recipe.needs if table not in drafts]:
+        return Section(name, missing=missing)
+    with collecting_notes() as notes:
+        try:
+            tables = Reader.finish(
+                {table: drafts[table] for table in (*recipe.needs, *recipe.takes) if table in drafts}
+            )
+            return Section(name, recipe.run(tables, request), notes=notes)
+        except InputError as error:
+            return Section(name, problems=error.problems, notes=notes)
+        except Exception as error:
+            # The error's own text may quote a resident's data, so only its type and place are shown.
+            frame = [it for it in traceback.extract_tb(error.__traceback__) if "dolbom" in it.filename][-1]
+            where = f"{type(error).__name__}, {Path(frame.filename).name}:{frame.lineno}"
+            return Section(name, problems=[Problem(phrase("bad.ours", where=where), name)], notes=notes)
+
+
+def _once(problems: list[Problem]) -> list[Problem]:
+    return [problem for n, problem in enumerate(problems) if problem not in problems[:n]]

@@ -1,0 +1,113 @@
+"""The sections that come from devices: GPS and home sensors.
+
+They cover the day and the one before, so that what happened after yesterday's brief is not missed.
+"""
+
+from datetime import datetime, time, timedelta
+
+import polars as pl
+
+from dolbom import home, tracks
+from dolbom.brief.items import Outcome, Request, Tables, Urgency, items
+from dolbom.tables import reason
+from dolbom.tables.reasons import minute
+from dolbom.tables.times import on_clock_of
+from dolbom.words import phrase
+
+C = pl.col
+CHARTS = 3
+SILENCE, LONG_SILENCE = timedelta(hours=24), timedelta(days=14)
+LEARN_DAYS, HISTORY_DAYS = 28, 45
+# The networks also flag ordinary bustle. A nurse is told only of what lasts, and is twice the most that is usual.
+WORTH_A_CALL = (
+    (C("score") >= 2)
+    & (C("end") - C("start") >= timedelta(minutes=15))
+    & ((C("kind") != "insomnia") | ~C("start").dt.hour().is_between(5, 20))
+)
+
+
+def from_tracks(tables: Tables, request: Request) -> Outcome:
+    fixes = tables["fixes"].filter(C("time").dt.date() <= request.on)
+    found = tracks.wandering(fixes, tables["zones"], until=datetime.combine(request.on, time.max))
+    found = found.filter(_recent("end", request))
+    still_out = C("reason").str.json_path_match("$.key") == "reason.left_zone"
+    outings = items(
+        found,
+        urgency=pl.when(still_out).then(Urgency.NOW.value).otherwise(Urgency.TODAY.value),
+        weight="score",
+        action=pl.when(still_out).then(reason("action.left_zone")).otherwise(reason("action.left_zone_and_back")),
+    )
+    measured = tracks.from_zones(fixes, tables["zones"]).filter(_recent("time", request))
+    shown = _to_chart(outings, measured.group_by("person").agg(weight=(C("distance_m") / C("radius_m")).max()))
+    evidence = (
+        shown.join(measured.remove(C("accuracy_m") > C("radius_m").clip(50)), "person", maintain_order="left_right")
+        .group_by("person", C("time").dt.truncate("2m"), maintain_order=True)
+        .agg(C("distance_m", "radius_m").max())
+    )
+    summary = phrase("summary.tracks", people=measured["person"].n_unique(), left=found["person"].n_unique())
+    return Outcome(pl.concat([outings, _gone_silent(fixes, request, "gps")]), summary, evidence)
+
+
+def from_home(tables: Tables, request: Request) -> Outcome:
+    events = tables["events"].filter(C("time").dt.date() <= request.on)
+    day = C("time").dt.date()
+    latest = events.filter(
+        _recent("time", request).any().over("person"), day.rank("dense", descending=True).over("person") <= HISTORY_DAYS
+    )
+    found = home.detect(latest, learn_days=LEARN_DAYS, seed=request.seed).filter(_recent("end", request))
+    episodes = items(
+        found.filter(WORTH_A_CALL),
+        urgency=Urgency.TODAY.value,
+        weight="score",
+        action=pl.when(C("kind") == "insomnia").then(reason("action.insomnia")).otherwise(reason("action.repetition")),
+    )
+    fired = home.activity(latest)
+    homes = fired.group_by("person").agg(weight=day.n_unique())
+    summary = phrase(
+        "summary.home",
+        judged=homes.select((C("weight") > LEARN_DAYS).sum()).item(),
+        homes=events["person"].n_unique(),
+        flagged=episodes["person"].n_unique(),
+        ordinary=len(found) - len(episodes),
+    )
+    evidence = _by_hour(fired, _to_chart(episodes, homes), request)
+    return Outcome(pl.concat([episodes, _gone_silent(events, request, "sensors")]), summary, evidence)
+
+
+def _recent(column: str, request: Request) -> pl.Expr:
+    return C(column).dt.date() >= request.on - timedelta(1)
+
+
+def _to_chart(flagged: pl.DataFrame, everyone: pl.DataFrame) -> pl.DataFrame:
+    """The weightiest few of the people with items, or else one of the others."""
+    ranked = (flagged if len(flagged) else everyone).sort("weight", "person", descending=[True, False])
+    return ranked.select(C("person").unique(maintain_order=True)).head(CHARTS if len(flagged) else 1)
+
+
+def _gone_silent(log: pl.DataFrame, request: Request, device: str) -> pl.DataFrame:
+    """No finding is not good news when there is no data, so a device that has stopped is an item too."""
+    now = pl.max_horizontal(C("time").max(), on_clock_of(log["time"], datetime.combine(request.on, time.min)))
+    last = log.group_by("person").agg(C("time").max()).with_columns(quiet=now - C("time")).filter(C("quiet") >= SILENCE)
+    return items(
+        last,
+        kind=pl.lit("device_silent"),
+        urgency=pl.when(C("quiet") < LONG_SILENCE).then(Urgency.TODAY.value).otherwise(Urgency.WEEK.value),
+        weight=-C("quiet").dt.total_hours(),
+        reason=reason(f"reason.silent_{device}", last=minute("time"), hours=C("quiet").dt.total_hours()),
+        action=reason("action.device_silent"),
+    )
+
+
+def _by_hour(fired: pl.DataFrame, shown: pl.DataFrame, request: Request) -> pl.DataFrame:
+    """Events in each hour of the two days, beside the mean for that hour on the days before."""
+    clock = fired.join(shown, "person").with_columns(C("time").dt.replace_time_zone(None).dt.truncate("1h"))
+    earlier = clock.remove(_recent("time", request)).with_columns(days=C("time").dt.date().n_unique().over("person"))
+    usual = earlier.group_by("person", hour=C("time").dt.hour()).agg(usual=pl.len() / C("days").first())
+    hours = pl.datetime_range(request.on - timedelta(1), request.on + timedelta(1), "1h", closed="left", eager=True)
+    return (
+        shown.join(hours.to_frame("time"), how="cross")
+        .with_columns(hour=C("time").dt.hour())
+        .join(clock.group_by("person", "time").len("events"), ["person", "time"], how="left", maintain_order="left")
+        .join(usual, ["person", "hour"], how="left", maintain_order="left")
+        .fill_null(0)
+    )

@@ -1,0 +1,110 @@
+"""The sections on infection: people and places today, and regions in the weeks ahead."""
+
+from datetime import timedelta
+
+import numpy as np
+import polars as pl
+
+from dolbom import forecast, risk
+from dolbom.brief.items import Outcome, Request, Tables, Urgency, items
+from dolbom.forecast.series import series_of
+from dolbom.tables import reason, refuse
+from dolbom.words import phrase
+
+C = pl.col
+ELDERLY = 65
+LEAST_EXPOSURE = 0.03
+CLUSTER_CASES, CLUSTER_SHARE = 2, 0.1
+LEAST_WEEKLY_CASES, STALE = 5, timedelta(days=21)
+
+
+def from_risk(tables: Tables, request: Request) -> Outcome:
+    found = risk.assess(**tables, on=request.on, disease=request.disease)  # type: ignore[arg-type]
+    ill = (C("status") == "infected") & (C("days") <= found.disease.ill_days)
+    contact = (C("status") == "contact") & (C("severity") > 0)
+    people = items(
+        found.people.filter(ill | contact | (C("exposure") >= LEAST_EXPOSURE)).drop("place"),
+        kind=pl.lit("infection_risk"),
+        urgency=pl.when(ill | contact, C("age") >= ELDERLY).then(Urgency.TODAY.value).otherwise(Urgency.WEEK.value),
+        weight=C("isr") + C("exposure") + (C("age").fill_null(0) / 100) - ill * C("days").fill_null(0) / 1000,
+        action=pl.when(ill)
+        .then(reason("action.infected"))
+        .otherwise(reason("action.exposed", days=pl.lit(found.disease.watch_days))),
+    )
+    share = C("recent_cases") / C("visitors")
+    clusters = found.places.filter(C("recent_cases") >= CLUSTER_CASES)
+    places = items(
+        clusters,
+        kind=pl.lit("place_risk"),
+        urgency=pl.when(share >= CLUSTER_SHARE).then(Urgency.TODAY.value).otherwise(Urgency.WEEK.value),
+        weight=C("recent_cases") * share,
+        action=reason("action.place_risk"),
+    )
+    summary = phrase(
+        "summary.risk",
+        disease=phrase(f"disease.{found.disease.name}"),
+        days=found.disease.ill_days,
+        **found.people.select(cases=ill.sum(), contacts=contact.sum()).row(0, named=True),
+        places=len(clusters),
+    )
+    worst = found.places.filter(C("visitors") > 0).sort(C("recent_cases") * share, "visitors", "place", descending=True)
+    return Outcome(pl.concat([places, people]), summary, worst.head(8).select("name", "cases", "contacts", "visitors"))
+
+
+def from_forecast(tables: Tables, request: Request) -> Outcome:
+    """Rising: the last week outdid the one before by more than chance, and the next is forecast to as well."""
+    cases = forecast.new_cases(tables["cases"].filter(C("date") <= request.on), cumulative=request.cumulative)
+    last = cases.drop_nulls("cases").select(C("date").max()).item()
+    if last is None or request.on - last > STALE:
+        refuse(phrase("bad.stale_cases", days=STALE.days, on=request.on), "cases")
+    # Weeks end on the last day with counts, so that the newest days are not left out.
+    series = series_of(cases, weekly=True, week_end=last.isoweekday())
+    quantiles = forecast.predict(
+        cases, tables.get("flows"), weekly=True, cumulative=False, week_end=last.isoweekday(), seed=request.seed
+    )
+    ahead = quantiles.group_by(region="location", date="target_end_date").agg(
+        **{
+            name: C("value").filter(C("output_type_id") == level).first().round()
+            for name, level in {"low": 0.025, "middle": 0.5, "high": 0.975}.items()
+        }
+    )
+    regions = (
+        pl.DataFrame({"region": series.regions, "before": series.cases[-2].round(), "now": series.cases[-1].round()})
+        .fill_nan(None)
+        .join(ahead.filter(C("date") == C("date").min()), "region", maintain_order="left")
+        .with_columns(weight=(C("now") - C("before")) / (C("now") + C("before")).clip(1).sqrt())
+    )
+    rising = regions.filter(
+        C("now") >= LEAST_WEEKLY_CASES, C("weight") >= 2, C("now") >= 1.2 * C("before"), C("middle") > C("before")
+    )
+    end = series.ends[-1]
+    figures = {name: C(name) for name in ("before", "now", "low", "middle", "high")}
+    rows = items(
+        rising,
+        kind=pl.lit("rising_cases"),
+        urgency=pl.when(C("now") >= 2 * C("before"), C("weight") >= 3)
+        .then(Urgency.TODAY.value)
+        .otherwise(Urgency.WEEK.value),
+        reason=reason(
+            "reason.rising_cases", start=pl.lit(f"{end - timedelta(6):%m-%d}"), end=pl.lit(f"{end:%m-%d}"), **figures
+        ),
+        action=reason("action.rising_cases"),
+    )
+    shown = (
+        (rising if len(rising) else regions)
+        .sort("weight", descending=True, nulls_last=True, maintain_order=True)
+        .head(3 if len(rising) else 1)
+    )
+    history = pl.DataFrame(
+        {
+            "region": series.regions * len(series.ends[-12:]),
+            "date": np.repeat(np.array(series.ends[-12:], "datetime64[D]"), len(series.regions)),
+            "cases": series.cases[-12:].ravel().round(),
+        }
+    )
+    evidence = shown.select("region").join(
+        pl.concat([history, ahead], how="diagonal").sort("date"), "region", maintain_order="left_right"
+    )
+    return Outcome(
+        rows, phrase("summary.forecast", regions=len(regions), rising=len(rising), end=end), evidence.fill_nan(None)
+    )

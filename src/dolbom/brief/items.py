@@ -1,0 +1,55 @@
+"""What every section takes and gives."""
+
+from dataclasses import dataclass
+from datetime import date
+from enum import IntEnum
+
+import polars as pl
+
+from dolbom.words import Phrase
+
+ITEMS = pl.Schema(
+    {
+        "person": pl.String,
+        "place": pl.String,
+        "region": pl.String,
+        "kind": pl.String,
+        "urgency": pl.Int64,
+        "weight": pl.Float64,
+        "reason": pl.String,
+        "action": pl.String,
+    }
+)
+Tables = dict[str, pl.DataFrame]
+
+
+class Urgency(IntEnum):
+    NOW = 0
+    TODAY = 1
+    WEEK = 2
+
+
+@dataclass(frozen=True)
+class Request:
+    on: date
+    disease: str | None
+    cumulative: bool | None
+    seed: int
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """Rows for the attention list, a sentence on what was looked at, and the table that the section's chart draws."""
+
+    items: pl.DataFrame
+    summary: Phrase
+    evidence: pl.DataFrame
+
+
+def items(rows: pl.DataFrame, **columns: pl.Expr | str | int) -> pl.DataFrame:
+    """Rows as attention items. Among items of one kind and urgency, a greater `weight` comes first."""
+    given = rows.with_columns(**columns)
+    return given.select(
+        (pl.col(name) if name in given else pl.repeat(None, pl.len())).cast(dtype).alias(name)
+        for name, dtype in ITEMS.items()
+    )

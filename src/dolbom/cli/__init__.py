@@ -1,0 +1,45 @@
+"""The `dolbom` command. Each command imports its engine when it runs, so that `--help` stays quick."""
+
+import io
+import sys
+from typing import Annotated
+
+import typer
+
+from dolbom.cli import centre, forecast, home, risk, tracks, welfare
+from dolbom.cli.options import Lang
+
+app = typer.Typer(rich_markup_mode=None, pretty_exceptions_enable=False, no_args_is_help=True)
+app.command()(centre.demo)
+app.command()(centre.brief)
+app.command()(centre.template)
+app.add_typer(tracks.app, name="tracks", no_args_is_help=True)
+app.add_typer(home.app, name="home", no_args_is_help=True)
+app.add_typer(risk.app, name="risk", no_args_is_help=True)
+app.add_typer(forecast.app, name="forecast", no_args_is_help=True)
+app.add_typer(welfare.app, name="welfare", no_args_is_help=True)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        typer.echo(f"dolbom {version('dolbom')}")
+        raise typer.Exit
+
+
+@app.callback()
+def root(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version.")
+    ] = False,
+    lang: Lang = None,
+) -> None:
+    """Who and where needs attention today, and why. Start with: dolbom demo"""
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="replace")  # a console that lacks a character still gets the message
+    app(prog_name="dolbom")

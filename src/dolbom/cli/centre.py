@@ -1,0 +1,95 @@
+"""The commands that work on a whole centre's folder."""
+
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+import dolbom
+from dolbom.cli.options import SEOUL, Columns, Cumulative, Disease, Lang, OutFolder, Seed, Tz
+from dolbom.words import language, phrase
+
+if TYPE_CHECKING:
+    from dolbom.brief import Brief
+
+SECTION_FAILED = 1
+
+
+def demo(
+    folder: Annotated[Path, typer.Argument(metavar="[DIR]", help="Where to write the town.")] = Path("dolbom-demo"),
+    residents: Annotated[int, typer.Option(help="How many people live in it.")] = 2000,
+    serve: Annotated[bool, typer.Option(help="Open the brief in a browser.")] = True,
+    seed: Seed = 0,
+    lang: Lang = None,
+) -> None:
+    """Write a synthetic town's files, and build its brief."""
+    from dolbom.cli import terminal
+
+    with terminal.command():
+        dolbom.town.generate(residents, seed=seed).write(folder)
+        built = dolbom.brief.build(folder, seed=seed)
+        page = dolbom.report.write_brief(built, folder / "brief")
+    terminal.tell(phrase("cli.demo", residents=residents, folder=folder, truth=folder / "truth.csv"))
+    _conclude(built, page)
+    if serve and sys.stdout.isatty():
+        typer.launch(page.resolve().as_uri())
+
+
+def brief(
+    folder: Annotated[Path, typer.Argument(help="A folder of files named after tables, such as people.xlsx.")],
+    out: OutFolder,
+    on: Annotated[str | None, typer.Option(metavar="DATE", help="The day. Default: the last in the data.")] = None,
+    disease: Disease = None,
+    cumulative: Cumulative = None,
+    tz: Tz = SEOUL,
+    columns: Columns = None,
+    seed: Seed = 0,
+    lang: Lang = None,
+) -> None:
+    """Build the day's page and list of who and where needs attention."""
+    from dolbom.cli import terminal
+
+    with terminal.command():
+        headers = terminal.pairs(columns, "--column")
+        built = dolbom.brief.build(
+            folder, on=on, disease=disease, cumulative=cumulative, tz=tz, columns=headers, seed=seed
+        )
+        page = dolbom.report.write_brief(built, out)
+    for note in [*built.notes, *(note for section in built.sections for note in section.notes)]:
+        terminal.tell(phrase("cli.note", note=str(note)))
+    _conclude(built, page)
+
+
+def template(
+    table: Annotated[str, typer.Argument(help="A table's name, such as people.")],
+    out: Annotated[Path, typer.Option("--output", "-o", help="A new .xlsx file.")],
+    lang: Lang = None,
+) -> None:
+    """Write an empty Excel sheet to fill in."""
+    from dolbom.cli import terminal
+    from dolbom.tables import TABLES, pick, refuse, workbook, write_files
+
+    with terminal.command():
+        chosen = pick(TABLES, next((it.name for it in TABLES.values() if it.is_called(table)), table), "TABLE")
+        if out.suffix.lower() != ".xlsx":
+            refuse(phrase("bad.format", formats=[".xlsx"]), str(out))
+        if out.exists():
+            refuse(phrase("bad.exists"), str(out))
+        write_files({out: workbook.template(chosen, language())})
+
+
+def _conclude(built: "Brief", page: Path) -> None:
+    from dolbom.brief.assembly import needs
+    from dolbom.cli.terminal import tell
+
+    for section in built.sections:
+        if section.missing:
+            tell(needs(section))
+        elif section.problems:
+            tell(phrase("page.failed_above", section=phrase(f"section.{section.name}")))
+    for problem in built.problems:
+        typer.echo(f"  {problem}", err=True)
+    tell(phrase("cli.brief", on=built.on, count=len(built.attention), page=page.resolve()))
+    if built.problems:
+        raise typer.Exit(SECTION_FAILED)

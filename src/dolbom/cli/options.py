@@ -1,0 +1,41 @@
+"""Options that mean the same in every command."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from dolbom.words import chosen_language
+
+
+def _choose(lang: Literal["ko", "en"] | None) -> None:
+    if lang:
+        chosen_language.set(lang)
+
+
+Lang = Annotated[
+    Literal["ko", "en"] | None,
+    typer.Option(callback=_choose, help="Language of reasons and messages. Default: the system's."),
+]
+Out = Annotated[
+    Path | None,
+    typer.Option("--output", "-o", help="A .csv, .xlsx, .parquet or .json file. Default: standard output."),
+]
+OutFolder = Annotated[Path, typer.Option("--output", "-o", metavar="DIR", help="The folder to write to.")]
+Tz = Annotated[str, typer.Option(help="The local time zone, in which times with no zone are read.")]
+Columns = Annotated[
+    list[str] | None,
+    typer.Option("--column", metavar="NAME=HEADER", help="A column's header in your file, as in time=측정시각."),
+]
+Seed = Annotated[int, typer.Option(min=0, max=2**32 - 1, help="Equal input and seed give equal output.")]
+Method = Annotated[str, typer.Option(help="The model to use.")]
+Disease = Annotated[
+    str | None,
+    typer.Option(help="covid-19, influenza, measles or norovirus. Default: the one in the data, or else covid-19."),
+]
+Cumulative = Annotated[
+    bool | None,
+    typer.Option("--cumulative/--no-cumulative", help="Whether case counts are running totals.", show_default=False),
+]
+People = Annotated[Path, typer.Option(help="The people table.")]
+SEOUL = "Asia/Seoul"

@@ -1,0 +1,65 @@
+"""A model file is a zip of NumPy arrays and one JSON description. Opening one runs no code."""
+
+import io
+import json
+import zipfile
+import zlib
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, TypeVar
+
+import equinox as eqx
+import jax
+import numpy as np
+from numpy.typing import NDArray
+
+from dolbom.tables import refuse
+from dolbom.tables.limits import within
+from dolbom.words import phrase
+
+M = TypeVar("M", bound=eqx.Module)
+FORMAT = 1
+
+
+def pack(kind: str, about: Mapping[str, Any], network: eqx.Module) -> bytes:
+    """A network's weights, with whatever else it takes to use them."""
+    file = io.BytesIO()
+    description = json.dumps({"format": FORMAT, "kind": kind, "about": about}, ensure_ascii=False).encode()
+    weights = jax.tree.leaves(eqx.filter(network, eqx.is_array))
+    np.savez_compressed(file, *weights, description=np.frombuffer(description, np.uint8), allow_pickle=False)
+    return file.getvalue()
+
+
+def unpack(data: bytes, kind: str, source: str) -> tuple[dict[str, Any], list[NDArray[Any]]]:
+    """What `pack` was given: the description, and the weights for `restore`."""
+    damaged = phrase("bad.model", kind=kind)
+    try:
+        within("unpacked_bytes", sum(part.file_size for part in zipfile.ZipFile(io.BytesIO(data)).infolist()), source)
+        with np.load(io.BytesIO(data), allow_pickle=False) as arrays:
+            description = json.loads(arrays["description"].tobytes())
+            weights = [arrays[f"arr_{n}"] for n in range(len(arrays) - 1)]
+        newer, found, about = description["format"] > FORMAT, description["kind"], description["about"]
+    except (
+        zipfile.BadZipFile,
+        zlib.error,
+        EOFError,
+        KeyError,
+        NotImplementedError,
+        RuntimeError,
+        TypeError,
+        ValueError,
+    ):
+        refuse(damaged, source)
+    if newer or found != kind:
+        refuse(phrase("bad.newer_model") if newer else damaged, source)
+    return about, weights
+
+
+def restore(network: Callable[..., M], *sizes: Any, weights: Sequence[NDArray[Any]]) -> M:
+    """`network(*sizes)` with saved weights. Raises `ValueError` if they do not fit it."""
+    outline = eqx.filter_eval_shape(lambda: network(*sizes, key=jax.random.key(0)))
+    shapes, fixed = eqx.partition(outline, lambda leaf: isinstance(leaf, jax.ShapeDtypeStruct))
+    leaves, tree = jax.tree.flatten(shapes)
+    if [leaf.shape for leaf in leaves] != [array.shape for array in weights]:
+        raise ValueError("the weights do not fit the network")
+    model: M = eqx.combine(jax.tree.unflatten(tree, jax.device_put(list(weights))), fixed)
+    return model

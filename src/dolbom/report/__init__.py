@@ -1,0 +1,5 @@
+"""Charts and pages."""
+
+from dolbom.report.page import brief_page, write_brief
+
+__all__ = ["brief_page", "write_brief"]

@@ -1,0 +1,202 @@
+"""Plotly figures, as the plain dictionaries that plotly.js draws."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from html import escape
+from typing import Any
+
+import polars as pl
+
+from dolbom.words import Phrase, phrase
+
+C = pl.col
+Say = Callable[[Phrase], str]
+Trace = dict[str, Any]
+TEAL, RED, AMBER, GREY = "#1f6f66", "#b3261e", "#e0a030", "#c9d1cf"
+
+
+@dataclass(frozen=True)
+class Chart:
+    title: str
+    figure: dict[str, Any]
+
+
+def distances(evidence: pl.DataFrame, names: Mapping[str, str], say: Say) -> list[Chart]:
+    """How far each person was from the centre of their zone."""
+    charts = []
+    for (person,), rows in evidence.group_by("person", maintain_order=True):
+        x = _clock(rows["time"])
+        traces = [
+            _trace(
+                "scatter",
+                say(phrase("chart.distance")),
+                x,
+                rows["distance_m"].round(),
+                mode="markers",
+                marker={"color": TEAL, "size": 5},
+            ),
+            _trace(
+                "scatter",
+                say(phrase("chart.zone_edge")),
+                x,
+                rows["radius_m"],
+                mode="lines",
+                line={"color": RED, "dash": "dash", "shape": "hv"},
+            ),
+        ]
+        title = say(phrase("chart.tracks", person=names.get(person, person)))
+        charts.append(
+            Chart(
+                title,
+                _figure(traces, xaxis={"type": "date", "tickformat": "%H:%M<br>%m-%d"}, yaxis={"ticksuffix": " m"}),
+            )
+        )
+    return charts
+
+
+def hours(evidence: pl.DataFrame, names: Mapping[str, str], say: Say) -> list[Chart]:
+    """Each home's events by the hour, against its usual."""
+    charts = []
+    for (person,), rows in evidence.group_by("person", maintain_order=True):
+        x = _clock(rows["time"].dt.offset_by("30m"))
+        traces = [
+            _trace("bar", say(phrase("chart.events")), x, rows["events"], marker={"color": TEAL}),
+            _trace(
+                "scatter",
+                say(phrase("chart.usual")),
+                x,
+                rows["usual"].round(1),
+                mode="lines",
+                line={"color": AMBER, "width": 2.5},
+            ),
+        ]
+        title = say(phrase("chart.home", person=names.get(person, person)))
+        charts.append(
+            Chart(
+                title,
+                _figure(traces, xaxis={"type": "date", "tickformat": "%H:%M<br>%m-%d", "hoverformat": "%m-%d %H:00"}),
+            )
+        )
+    return charts
+
+
+def places(evidence: pl.DataFrame, names: Mapping[str, str], say: Say) -> list[Chart]:
+    """The share of each place's people who are cases and contacts."""
+    labels = [
+        f"{name} ({cases}/{visitors})" for name, cases, visitors in evidence.select("name", "cases", "visitors").rows()
+    ]
+    parts = {"cases": RED, "contacts": AMBER} if evidence["contacts"].sum() else {"cases": RED}
+    shares = {
+        say(phrase(f"chart.{part}")): (100 * evidence[part] / evidence["visitors"], colour)
+        for part, colour in parts.items()
+    }
+    return [Chart(say(phrase("chart.risk")), _bars(labels, shares, "%"))] if labels else []
+
+
+def fans(evidence: pl.DataFrame, names: Mapping[str, str], say: Say) -> list[Chart]:
+    """Each region's weekly cases, and their forecast with its 95% range."""
+    charts = []
+    for (region,), rows in evidence.group_by("region", maintain_order=True):
+        past = rows.filter(C("middle").is_null())
+        joint = past.tail(1).with_columns(low="cases", middle="cases", high="cases")
+        ahead = pl.concat([joint, rows.drop_nulls("middle")])
+        x, edge = ahead["date"].cast(str), {"mode": "lines", "line": {"width": 0}}
+        traces = [
+            _trace("scatter", say(phrase("chart.range")), x, ahead["low"], showlegend=False, **edge),
+            _trace(
+                "scatter",
+                say(phrase("chart.range")),
+                x,
+                ahead["high"],
+                fill="tonexty",
+                fillcolor="rgba(224,160,48,.25)",
+                **edge,
+            ),
+            _trace(
+                "scatter",
+                say(phrase("chart.predicted")),
+                x,
+                ahead["middle"],
+                mode="lines",
+                line={"color": "#9a5b00", "dash": "dash"},
+            ),
+            _trace(
+                "scatter",
+                say(phrase("chart.reported")),
+                past["date"].cast(str),
+                past["cases"],
+                mode="lines+markers",
+                line={"color": TEAL},
+            ),
+        ]
+        charts.append(
+            Chart(
+                say(phrase("chart.forecast", region=region)),
+                _figure(traces, xaxis={"type": "date", "tickformat": "%m-%d"}),
+            )
+        )
+    return charts
+
+
+def gaps(evidence: pl.DataFrame, names: Mapping[str, str], say: Say) -> list[Chart]:
+    """How many people may be missing each programme."""
+    counts = {say(phrase("chart.people")): (evidence["people"], TEAL)}
+    return [Chart(say(phrase("chart.welfare")), _bars(evidence["name"].to_list(), counts, ""))] if len(evidence) else []
+
+
+CHARTS = {"tracks": distances, "home": hours, "risk": places, "forecast": fans, "welfare": gaps}
+
+
+def _clock(times: pl.Series) -> pl.Series:
+    return times.dt.to_string("%Y-%m-%d %H:%M")
+
+
+def _trace(kind: str, name: str, x: pl.Series, y: pl.Series, **style: Any) -> Trace:
+    return {"type": kind, "name": name, "x": x.to_list(), "y": y.to_list(), **style}
+
+
+def _bars(labels: list[str], parts: Mapping[str, tuple[pl.Series, str]], suffix: str) -> dict[str, Any]:
+    rows = pl.Series(range(len(labels)))
+    traces = [
+        _trace(
+            "bar",
+            name,
+            sizes.round(),
+            rows,
+            orientation="h",
+            marker={"color": colour},
+            texttemplate="%{x:,}" + suffix,
+            textangle=0,
+            cliponaxis=False,
+            hoverinfo="skip",
+        )
+        for name, (sizes, colour) in parts.items()
+    ]
+    # Plotly reads some HTML in labels, and these are users' text.
+    ticks = [escape(label if len(label) < 26 else f"{label[:12]}…{label[-12:]}", quote=False) + " " for label in labels]
+    axis = {
+        "tickvals": rows.to_list(),
+        "ticktext": ticks,
+        "autorange": "reversed",
+        "showgrid": False,
+        "zeroline": False,
+        "rangemode": "normal",
+    }
+    x = {"ticksuffix": suffix, "rangemode": "nonnegative", "showticklabels": False, "showgrid": False}
+    return _figure(traces, yaxis=axis, xaxis=x, barmode="stack", height=60 + 28 * len(labels))
+
+
+def _figure(traces: list[Trace], **layout: Any) -> dict[str, Any]:
+    axis = {"automargin": True, "fixedrange": True, "gridcolor": "#e6ebea", "zerolinecolor": GREY}
+    return {
+        "data": traces,
+        "layout": {
+            "height": 220,
+            "margin": {"l": 8, "r": 28, "t": 8, "b": 8},
+            "font": {"family": "inherit", "size": 13, "color": "#26312f"},
+            "legend": {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom"},
+            **layout,
+            "xaxis": axis | {"nticks": 6, "tickangle": 0} | layout.get("xaxis", {}),
+            "yaxis": axis | {"rangemode": "tozero", "tickformat": ",~r", "nticks": 5} | layout.get("yaxis", {}),
+        },
+    }

@@ -1,0 +1,179 @@
+"""From a sheet's rows to typed columns, with a problem for every cell that does not fit its declaration."""
+
+import re
+
+import polars as pl
+
+from dolbom.tables import times, values
+from dolbom.tables.draft import HEADER, ROW, SHEET, Draft
+from dolbom.tables.layout import DAY, PROVINCE, TOTAL, Layout
+from dolbom.tables.limits import LIMITS, within
+from dolbom.tables.schema import Column, Table, spelling
+from dolbom.words import phrase
+
+C = pl.col
+SAMPLE_ROWS = 100
+FOOTNOTE = r"(?i)^(?:[※*#]|```|(?:주|자료|출처|source|notes?)\s*\d*\s*[:)])"
+# Excel keeps a bare time of day on the last day of 1899.
+BARE_CLOCK = r"(?i)^(?:1899-12-3[01][ T])?((?:오전|오후)?\s*\d{1,2}\s*[:시][^/년]*)$"
+
+
+def draft_of(layout: Layout, table: Table, tz: str, *, spreadsheet: bool) -> Draft:
+    draft = Draft(table, _collect(layout.rows, table), [layout.origin], list(layout.problems))
+    within("rows", len(draft.frame), draft.source)
+    draft.frame = draft.frame.with_columns(pl.lit(0, pl.UInt32).alias(SHEET))
+    _drop_what_is_not_data(draft, _tidy_text(draft))
+    for name in layout.unnamed:
+        if draft.frame[name].null_count() == len(draft.frame):
+            draft.frame = draft.frame.drop(name)
+        elif not spreadsheet and name != "column_1":
+            draft.refuse(C(name).is_not_null(), name, phrase("bad.more_cells"))
+    _join_split_columns(draft)
+    for name in draft.frame.columns:
+        if column := table.by_name.get(name):
+            draft.frame = draft.frame.with_columns(_typed(draft, column, tz, layout.scales.get(name, 1)).alias(name))
+        elif name != HEADER and draft.frame[name].dtype == pl.String:
+            draft.frame = draft.frame.with_columns(values.plain_numbers(draft.frame[name]))
+    return draft
+
+
+def _collect(rows: pl.LazyFrame, table: Table) -> pl.DataFrame:
+    """Regular times and plain numbers are parsed as the file streams by. A column that needs more stays text."""
+    rows = rows.head(LIMITS["rows"] + 1)
+    sample, parsers = rows.head(SAMPLE_ROWS).collect(), {}
+    for column in table.columns:
+        if sample.schema.get(column.name) != pl.String:
+            continue
+        if column.kind == "number" and not sample[column.name].cast(pl.Float64, strict=False).null_count():
+            parsers[column.name] = C(column.name).cast(pl.Float64, strict=False)
+        elif (
+            column.kind in ("time", "date") and (parser := times.regular(column.name, sample[column.name])) is not None
+        ):
+            parsers[column.name] = parser
+    frame = rows.with_columns(**parsers).collect(engine="streaming")
+    if irregular := [name for name in parsers if frame[name].null_count()]:
+        frame = frame.with_columns(rows.select(irregular).collect(engine="streaming"))
+    return frame
+
+
+def _tidy_text(draft: Draft) -> dict[str, pl.Series]:
+    """Tidy each text column through its distinct values, which are few, and return those."""
+    declared = draft.table.by_name
+    draft.frame = draft.frame.with_columns(
+        values.as_text(series)
+        for series in draft.frame
+        if series.dtype in (pl.Categorical, pl.Enum, pl.Null)
+        or (series.name in declared and declared[series.name].kind in ("text", "choice"))
+    )
+    names = [name for name, dtype in draft.frame.schema.items() if dtype == pl.String]
+    distinct = {}
+    for name, raw in zip(names, pl.collect_all(draft.frame.lazy().select(C(n).unique()) for n in names), strict=True):
+        typed = raw.to_series()
+        distinct[name] = tidy = values.tidy(typed)
+        if name not in declared or declared[name].kind == "text":
+            distinct[name] = values.hide_registration_numbers(tidy)
+        if len(private := typed.filter(distinct[name] != tidy)):
+            rows = C(name).is_in(private.implode())
+            if name in declared and declared[name].required:
+                draft.refuse(rows, name, phrase("bad.registration_id"))
+                continue
+            draft.note(rows, name, phrase("note.registration_hidden"))
+        if (changed := typed.ne_missing(distinct[name])).any():
+            mended = C(name).replace(typed.filter(changed), distinct[name].filter(changed))
+            draft.frame = draft.frame.with_columns(mended)
+    return distinct
+
+
+def _drop_what_is_not_data(draft: Draft, distinct: dict[str, pl.Series]) -> None:
+    """Empty rows, totals, footnotes, and the header again where files were pasted together."""
+    headers = draft.origins[0].headers
+    own = [name for name in draft.frame.columns if name not in (ROW, SHEET, HEADER)]
+    if draft.table.log and "person" not in headers:
+        own.remove("person")
+    if not own:
+        return
+    if all(draft.frame[name].null_count() for name in own):
+        draft.frame = draft.frame.remove(pl.all_horizontal(C(own).is_null()))
+    ids = [column.name for column in draft.table.columns if column.required]
+    for name in dict.fromkeys(name for name in (own[0], PROVINCE, *ids) if name in distinct):
+        seen = distinct[name].drop_nulls()
+        totals = seen.filter(seen.str.contains(TOTAL))
+        may_be_nationwide = name == "region" and draft.table.name != "cases"
+        if 0 < len(totals) < len(seen) + (name not in ids) and not may_be_nationwide:
+            draft.drop(C(name).is_in(totals.implode()), name, phrase("note.totals"))
+        if len(own) > 2 - (name in ids) and seen.str.contains(FOOTNOTE).any():
+            rest = [other for other in own if other != name and not (draft.has(HEADER) and other not in headers)]
+            alone = pl.all_horizontal(True, *(C(other).is_null() for other in rest))
+            draft.drop(C(name).str.contains(FOOTNOTE) & alone, name, phrase("note.footnote"))
+    repeats = {name: text for name, text in headers.items() if name in distinct and (distinct[name] == text).any()}
+    if repeats and len(repeats) == len(headers):
+        again = pl.all_horizontal(C(name) == text for name, text in repeats.items())
+        draft.drop(again, "", phrase("note.header_again"))
+    if draft.table.name == "fixes" and draft.has("lat", "lon") and draft.frame["lat"].null_count():
+        draft.drop(C("lat").is_null() & C("lon").is_null(), "", phrase("note.no_position"))
+
+
+def _join_split_columns(draft: Draft) -> None:
+    """A date beside a time of day, and a province beside a district."""
+    if draft.has(DAY):
+        day = values.as_text(draft.frame[DAY]).str.replace(r"[ T]00:00:00(\.0+)?$", "")
+        for name in ("time", "start", "end"):
+            if draft.has(name) and draft.frame[name].dtype in (pl.String, pl.Time):
+                text = values.as_text(draft.frame[name])
+                draft.frame = draft.frame.with_columns(
+                    (day + " " + text.str.extract(BARE_CLOCK)).fill_null(text).alias(name)
+                )
+        header = draft.origins[0].headers[DAY]
+        draft.frame = draft.frame.drop(DAY) if draft.has(header) else draft.frame.rename({DAY: header})
+    if draft.has(PROVINCE):
+        both = pl.concat_str(PROVINCE, "region", separator=" ", ignore_nulls=True)
+        draft.frame = draft.frame.with_columns(region=both).drop(PROVINCE)
+
+
+def _typed(draft: Draft, column: Column, tz: str, scale: float) -> pl.Series:
+    name = column.name
+    raw = draft.frame[name]
+    if column.kind == "text":
+        if column.required and not column.may_be_blank and raw.null_count():
+            draft.refuse(raw.is_null(), name, phrase("bad.blank"))
+        # Excel takes a mobile number for a number, and drops its first digit.
+        return raw.str.replace(r"^(1[016789]\d{7,8})$", "0$1") if name == "phone" else raw
+    if column.kind == "number":
+        typed, what = _numbers(raw, column) * scale, phrase("bad.number")
+    elif column.kind == "choice":
+        words = raw.drop_nulls().unique()
+        plain = {word: spelling(re.sub(r"\.0$", "", word)) for word in words}
+        known = {word: column.meanings[key] for word, key in plain.items() if key in column.meanings}
+        typed = raw.replace_strict(known, default=None, return_dtype=pl.String)
+        raw = raw.replace_strict(
+            {word: word for word in words if known.get(word, "") is not None}, default=None, return_dtype=pl.String
+        )
+        what = phrase("bad.choice", choices=[f"{c} ({w.split()[0]})" for c, w in column.choices.items() if c])
+    else:
+        typed, what = _times(draft, column, tz), phrase("bad.time")
+    if typed.null_count():
+        nothing = values.is_nothing(values.as_text(raw))
+        draft.refuse(typed.is_null() & ~nothing, name, what)
+        if column.required and not column.may_be_blank:
+            draft.refuse(typed.is_null() & nothing, name, phrase("bad.blank"))
+    return typed
+
+
+def _numbers(raw: pl.Series, column: Column) -> pl.Series:
+    if column.dash_is_zero and raw.dtype == pl.String:
+        raw = raw.replace(["-", "–", "—"], "0")
+    return values.as_numbers(raw, tuple(unit for unit, size in column.units.items() if unit and size == 1))
+
+
+def _times(draft: Draft, column: Column, tz: str) -> pl.Series:
+    raw = draft.frame[column.name]
+    if column.kind == "date" and raw.dtype == pl.Date:
+        return raw
+    parsed = times.parse(raw if raw.dtype.is_temporal() else values.as_text(raw), tz)
+    if parsed.ambiguous is not None:
+        draft.refuse(parsed.ambiguous, column.name, phrase("bad.ambiguous_date"))
+    if parsed.skipped_hour is not None:
+        draft.refuse(parsed.skipped_hour, column.name, phrase("bad.skipped_hour", zone=tz))
+    if parsed.repeated_hour is not None and column.kind == "time":
+        draft.note(parsed.repeated_hour, column.name, phrase("note.repeated_hour", zone=tz))
+    return parsed.times.dt.date() if column.kind == "date" else parsed.times

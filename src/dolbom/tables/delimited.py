@@ -1,0 +1,86 @@
+"""CSV and its relatives, as a grid of text with one row for each that a spreadsheet would show."""
+
+import csv
+import io
+from collections import Counter
+from itertools import islice, zip_longest
+from pathlib import Path
+
+import polars as pl
+
+from dolbom.tables.limits import LIMITS, within
+from dolbom.tables.problems import InputError, Problem, refuse
+from dolbom.words import phrase
+
+HEAD = 1 << 20
+LARGE = 8 << 20
+
+
+def decode(data: bytes, source: str) -> str:
+    from charset_normalizer import from_bytes
+
+    text = from_bytes(data, cp_isolation=["utf_8", "cp949", "utf_16"], threshold=1).best()
+    return refuse(phrase("bad.encoding"), source) if text is None else str(text)
+
+
+def scan(path: Path) -> pl.LazyFrame | None:
+    """A large file, to be streamed from the disk. Collecting it fails unless it is regular UTF-8."""
+    size = path.stat().st_size
+    if size < LARGE:
+        return None
+    with path.open("rb") as file:
+        head = file.read(HEAD)
+    if b"\0" in head or b"\n" not in head:
+        return None
+    cells = _scan(path, head.decode(errors="replace"), path.name)
+    if cells is not None and head.count(b"\n") * size / HEAD > LIMITS["rows"] / 2:
+        within("rows", cells.select(pl.len()).collect().item(), path.name)
+    return cells
+
+
+def parse(data: bytes, source: str) -> pl.DataFrame:
+    within("rows", data.count(b"\n"), source)
+    text = decode(data, source).replace("\r\n", "\n").replace("\r", "\n")
+    if not text.strip():
+        refuse(phrase("bad.empty"), source)
+    try:
+        if (cells := _scan(text.encode(), text[:HEAD], source)) is not None:
+            return cells.collect()
+    except pl.exceptions.ComputeError:
+        pass
+    return _parse_typed(text, source)
+
+
+def _scan(data: Path | bytes, head: str, source: str) -> pl.LazyFrame | None:
+    separator, width = _dialect(head, source)
+    if f'{separator} "' in head:
+        return None
+    schema = {f"column_{n}": pl.String for n in range(width)}
+    return pl.scan_csv(data, has_header=False, separator=separator, schema=schema, missing_columns="insert", glob=False)
+
+
+def _parse_typed(text: str, source: str) -> pl.DataFrame:
+    """Text typed by hand, with ragged rows, bare quotes or spaces before quotes, which Polars does not take."""
+    rows: list[list[str]] = []
+    try:
+        separator, _ = _dialect(text[:HEAD], source)
+        rows.extend(csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True, strict=True))
+    except csv.Error:
+        raise InputError([Problem(phrase("bad.quote"), source, (len(rows) + 1,), 1)]) from None
+    within("columns", width := max(map(len, rows)), source)
+    within("sheet_cells", width * len(rows), source)
+    return pl.DataFrame([pl.Series(f"column_{n}", cells, pl.String) for n, cells in enumerate(zip_longest(*rows))])
+
+
+def _dialect(head: str, source: str) -> tuple[str, int]:
+    """The separator that splits the most lines alike, and the most cells that it gives."""
+    lines = [line[: csv.field_size_limit() // 100] for line in islice(io.StringIO(head, newline=None), 100)]
+
+    def agreement(separator: str) -> tuple[int, int]:
+        widths = Counter(len(row) for row in csv.reader(lines, delimiter=separator) if len(row) > 1)
+        return max(((rows, width) for width, rows in widths.items()), default=(0, 0))
+
+    separator = max(",\t;|", key=agreement)
+    width = 1 + max(line.count(separator) for line in head.split("\n", 100)[:100])
+    within("columns", width, source)
+    return separator, width

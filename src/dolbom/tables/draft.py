@@ -1,0 +1,64 @@
+"""A table while it is being read: its rows still know where they came from, so problems can point there."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+import polars as pl
+
+from dolbom.tables.problems import Problem, note
+from dolbom.tables.schema import Table
+from dolbom.words import Phrase
+
+ROW, SHEET, HEADER = "\0row", "\0sheet", "\0header"
+ROWS_NAMED = 10
+Mask = pl.Expr | pl.Series
+
+
+@dataclass(frozen=True)
+class Origin:
+    """A sheet's name, and the header under which it has each column."""
+
+    source: str
+    headers: Mapping[str, str]
+
+
+@dataclass
+class Draft:
+    table: Table
+    frame: pl.DataFrame
+    origins: list[Origin]
+    problems: list[Problem] = field(default_factory=list)
+
+    @property
+    def source(self) -> str:
+        return self.origins[0].source if len(self.origins) == 1 else self.table.name
+
+    def has(self, *names: str) -> bool:
+        return set(names) <= set(self.frame.columns)
+
+    def refuse(self, rows: Mask, column: str, what: Phrase) -> None:
+        self.problems += self.locate(rows, column, what)
+
+    def note(self, rows: Mask, column: str, what: Phrase) -> None:
+        for problem in self.locate(rows, column, what):
+            note(problem)
+
+    def drop(self, rows: Mask, column: str, what: Phrase) -> None:
+        self.note(rows, column, what)
+        self.frame = self.frame.remove(rows)
+
+    def locate(self, rows: Mask, column: str, what: Phrase) -> list[Problem]:
+        """A problem for each sheet with such rows. The phrase gains their `count` and the first one's `value`."""
+        found, problems = self.frame.filter(rows), []
+        places = [name for name in (SHEET, HEADER) if self.has(name) and (name == SHEET or column == "cases")]
+        for (sheet, *header), part in found.group_by(places, maintain_order=True) if len(found) else ():
+            origin, numbers = self.origins[sheet], part[ROW].unique(maintain_order=True)
+            value = str(part[column][0])[:60] if self.has(column) else ""
+            name = next(filter(None, header), origin.headers.get(column, column))
+            said = {"value": value.removesuffix(".0"), "count": len(numbers), **what}
+            problems.append(Problem(said, origin.source, tuple(numbers[:ROWS_NAMED]), len(numbers), name))
+        return problems
+
+    def finished(self) -> pl.DataFrame:
+        declared = [name for name in self.table.by_name if self.has(name)]
+        return self.frame.select(*declared, pl.exclude(*declared, ROW, SHEET, HEADER))

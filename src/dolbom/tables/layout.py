@@ -1,0 +1,179 @@
+"""Where a table lies on a sheet: which row is the header, and which header is which column."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import polars as pl
+
+from dolbom.tables import times
+from dolbom.tables.draft import HEADER, ROW, Origin
+from dolbom.tables.problems import InputError, Problem, note, refuse
+from dolbom.tables.schema import DEFAULT_ZONE, Column, Table, spelling
+from dolbom.tables.sheets import Sheet
+from dolbom.tables.values import as_text, tidy
+from dolbom.words import phrase
+
+TITLE_ROWS = 40
+BRACKETS = r"\s*[(\[]([^)\]]*)[)\]]\s*$"
+TOTAL = (
+    r"(?i)^(?:(?:.*\s)?(?:합\s*계|소\s*계|총\s*계|총합계?)"
+    r"|계|전\s*국|전\s*체|(?:grand |sub-?)?totals?|sum)\s*(?:\(.*\))?:?$"
+)
+REGISTRATION_HEADER = r"주민(등록)?번호|외국인등록번호|residentregistration|^rrn$|^jumin"
+DAY_HEADERS = {"date", "날짜", "일자", "측정일", "측정일자", "발생일", "발생일자", "방문일", "방문일자"}
+PROVINCE_HEADERS = {"시도", "시도명", "province", "state"}
+NOT_REGIONS = {"번호", "연번", "순번", "no", "비고", "note", "notes", "요일", "수집일", "주차", "연도", "년도"}
+# Under these names, columns wait to be joined to another one.
+DAY, PROVINCE = "\0day", "\0province"
+
+
+@dataclass(frozen=True)
+class Layout:
+    """A sheet's data rows under our column names. `scales` turn the units in its headers into ours."""
+
+    rows: pl.LazyFrame
+    origin: Origin
+    scales: Mapping[str, float]
+    unnamed: Sequence[str]
+    problems: Sequence[Problem]
+    complete: bool
+
+
+def lay_out(sheet: Sheet, table: Table, named: Mapping[str, str]) -> Layout:
+    """`named` maps a column to the header that the user says it has."""
+    header, header_row, above = _find_header(sheet, table, named)
+    found = _match(header, table, named)
+    private = [n for n, text in enumerate(header) if re.search(REGISTRATION_HEADER, spelling(text))]
+    for n in private:
+        if n in found.values():
+            refuse(phrase("bad.registration_id"), sheet.source)
+        note(Problem(phrase("note.registration_column"), sheet.source, column=header[n]))
+    names = {n: name for name, n in found.items()}
+    taken, unnamed = {*table.by_name, *found}, []
+    for n, text in enumerate(header):
+        if n not in names and n not in private:
+            names[n] = text or f"column_{n + 1}"
+            while names[n] in taken:
+                names[n] += "_"
+            taken.add(names[n])
+            unnamed += [] if text else [names[n]]
+    rows = sheet.cells.select(pl.nth(n).alias(name) for n, name in sorted(names.items()))
+    rows = rows.with_row_index(ROW, 1).slice(header_row)
+
+    headers = {name: header[n] for name, n in found.items()}
+    others = {name: header[n] for n, name in sorted(names.items()) if name not in found and header[n]}
+    problems = [
+        Problem(phrase("bad.header_twice"), sheet.source, column=text)
+        for text, count in Counter(header).items()
+        if text and count > 1 and (text in headers.values() or table.name == "cases")
+    ]
+    present = set(found)
+    if table.name == "cases" and (long := _unpivot(rows, headers, others, sheet.source)) is not None:
+        rows, present, unnamed = long, {"region", "date", "cases"}, []
+    if table.name == "cases" and re.search(r"단위\s*:?\s*(?:[천만백]|1,?000)", above):
+        problems.append(Problem(phrase("bad.thousands"), sheet.source))
+    if table.log and "person" not in found:
+        rows, present = rows.with_columns(person=pl.lit(sheet.stem or table.name)), present | {"person"}
+        if others:
+            note(Problem(phrase("note.one_person", others=list(others.values())[:8]), sheet.source))
+    seen = [text[:30] for text in header if text][:12] if found or sheet.header is not None else []
+    missing = [column for column in table.columns if column.required and column.name not in present]
+    key = "bad.no_column" if seen else "bad.no_header"
+    problems += [Problem(phrase(key, name=c.name, korean=c.korean, headers=seen), sheet.source) for c in missing]
+    scales = {}
+    for name, text in headers.items():
+        try:
+            scales[name] = _scale(table.by_name.get(name), text)
+        except InputError as error:
+            problems.append(Problem(error.problems[0].what, sheet.source, column=text))
+    return Layout(rows, Origin(sheet.source, headers), scales, unnamed, problems, complete=not missing)
+
+
+def _find_header(sheet: Sheet, table: Table, named: Mapping[str, str]) -> tuple[list[str], int, str]:
+    """The header, how many rows go with it, and the text above it. It is the row that names the most columns."""
+    if sheet.header is not None:
+        return _texts(sheet.header), 0, ""
+    top = [_texts(row) for row in sheet.cells.head(TITLE_ROWS).collect().rows()]
+    filled = [sum(map(bool, row)) for row in top]
+    # A row much shorter than the rest is a title, even if it reads like a header.
+    ranks = [(len(_match(row, table, named)), 2 * count >= max(filled)) for row, count in zip(top, filled, strict=True)]
+    best = ranks.index(max(ranks))
+    if table.columns and ranks[best][0] and any(_same_shape(row, top[best]) for row in top[max(best - 1, 0) : best]):
+        note(Problem(phrase("note.above_header", count=sum(map(bool, filled[:best]))), sheet.source))
+    return top[best], best + 1, " ".join(cell for row in top[:best] for cell in row)
+
+
+def _same_shape(row: list[str], header: list[str]) -> bool:
+    return sum(map(bool, row)) >= max(sum(map(bool, header)), 2)
+
+
+def _texts(row: Sequence[str | None]) -> list[str]:
+    return [" ".join((text or "").split()) for text in tidy(pl.Series(row, dtype=pl.String))]
+
+
+def _match(header: Sequence[str], table: Table, named: Mapping[str, str]) -> dict[str, int]:
+    """The position of each column that the header has."""
+    whole = [spelling(text) for text in header]
+    bare = [spelling(re.sub(BRACKETS, "", unicodedata.normalize("NFKC", text))) for text in header]
+    found = {name: whole.index(spelling(text)) for name, text in named.items() if text and spelling(text) in whole}
+    for column in table.columns:
+        if column.name not in found and named.get(column.name) != "":
+            with_units = [name + unit for name in column.spellings for unit in column.units if len(name) > 1]
+            candidates = (
+                texts.index(name)
+                for name in (*column.spellings, *with_units)
+                for texts in (whole, bare)
+                if name in texts
+            )
+            if (n := next((n for n in candidates if n not in found.values()), None)) is not None:
+                found[column.name] = n
+    for name, companions, of in ((DAY, DAY_HEADERS, {"time", "start"}), (PROVINCE, PROVINCE_HEADERS, {"region"})):
+        free = [n for n, text in enumerate(bare) if text in companions and n not in found.values()]
+        if free and of & set(found) and (name != PROVINCE or table.name == "cases"):
+            found[name] = free[0]
+    return found
+
+
+def _scale(column: Column | None, header: str) -> float:
+    if column is None or not column.units:
+        return 1
+    if bracketed := re.search(BRACKETS, unicodedata.normalize("NFKC", header)):
+        unit = spelling(bracketed[1]).removeprefix("단위")
+        if unit not in column.units and unit not in column.spellings:
+            refuse(phrase("bad.unit", unit=bracketed[1], units=[name for name in column.units if name]))
+        return column.units.get(unit, 1)
+    sizes = {name + unit: size for name in column.spellings for unit, size in column.units.items()}
+    return 1 if spelling(header) in column.spellings else sizes.get(spelling(header), 1)
+
+
+def _unpivot(
+    rows: pl.LazyFrame, headers: Mapping[str, str], others: Mapping[str, str], source: str
+) -> pl.LazyFrame | None:
+    """A case table with a column for each region, or for each date, as one row for each count."""
+    if "cases" in headers or ("date" in headers) == ("region" in headers):
+        return None
+    across = "region" if "date" in headers else "date"
+    counts = {name: text for name, text in others.items() if spelling(text) not in NOT_REGIONS}
+    totals = [name for name, text in counts.items() if re.search(TOTAL, text)]
+    if len(totals) < len(counts):
+        counts = {name: text for name, text in counts.items() if name not in totals}
+    if across == "date":
+        dates = times.parse(pl.Series(list(counts.values()), dtype=pl.String), DEFAULT_ZONE).times
+        counts = counts if 2 * dates.null_count() < len(dates) else {}
+    if not counts:
+        return None
+    if left := [text for name, text in others.items() if name not in counts]:
+        note(Problem(phrase("note.not_regions", columns=left), source))
+    wide = rows.collect()
+    kept = [name for name in (ROW, PROVINCE, "date", "region") if name in wide.columns]
+    wide = pl.DataFrame([*wide.select(kept), *(as_text(wide[name]) for name in counts)])
+    long = wide.unpivot(list(counts), index=kept, variable_name=HEADER, value_name="cases")
+    if across == "region":
+        long = long.with_columns(pl.col(HEADER).str.replace(r"\s*\((명|건)\)$", "").alias(across))
+    else:
+        long = long.with_columns(pl.col(HEADER).alias(across))
+    blank = long["cases"].is_null() & long["region" if across == "date" else "date"].is_null()
+    return long.remove(blank).lazy()

@@ -1,0 +1,150 @@
+"""The one way in: files, folders and frames become validated tables."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, TypeAlias, Union
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+
+import polars as pl
+
+from dolbom import progress
+from dolbom.tables import rules
+from dolbom.tables.cells import draft_of
+from dolbom.tables.draft import ROW, SHEET, Draft
+from dolbom.tables.layout import lay_out
+from dolbom.tables.problems import InputError, Problem, collecting_notes, note, pick, refuse
+from dolbom.tables.schema import DEFAULT_ZONE, Column, Table, spelling
+from dolbom.tables.sheets import Sheet, sheet_of, sheets_of, table_files
+from dolbom.tables.values import plain_numbers
+from dolbom.tables.vocabulary import TABLES
+from dolbom.words import phrase
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Frame: TypeAlias = Union[pl.DataFrame, pl.LazyFrame, "pd.DataFrame"]
+Source: TypeAlias = Union[Frame, str, os.PathLike[str], Sequence[str | os.PathLike[str]]]  # noqa: UP007
+
+
+def read(
+    source: Source, table: str, *, tz: str | None = None, columns: Mapping[str, str] | None = None
+) -> pl.DataFrame:
+    """Read and validate a table from a file, several files, a folder, or a Polars or pandas frame.
+
+    Times with no zone are read in `tz`, and all are returned in it. It defaults to a frame's own zone, and for files
+    and frames in UTC, which say nothing of the local clock, to Asia/Seoul. `columns` maps a column to its header.
+    Raises `InputError` with every problem found, and warns with `InputNote` of whatever is left out.
+    """
+    return Reader(tz, columns or {}).together({table: source})[table]
+
+
+def read_together(**sources: Source | None) -> dict[str, pl.DataFrame]:
+    """Read the tables that are given, and check the ids that they share."""
+    return Reader().together(sources)
+
+
+@dataclass
+class Reader:
+    """Reads tables with one zone and one set of headers. A key of `columns` is `column` or `table.column`."""
+
+    tz: str | None = None
+    columns: Mapping[str, str] = field(default_factory=dict)
+    _headers_seen: set[str] = field(default_factory=set, init=False)
+
+    def __post_init__(self) -> None:
+        try:
+            ZoneInfo(self.tz or DEFAULT_ZONE)
+        except (ZoneInfoNotFoundError, ValueError, OSError):
+            refuse(phrase("bad.zone", value=self.tz), "--tz")
+        for name in self.columns:
+            table, _, column = name.rpartition(".")
+            tables = [pick(TABLES, table, "--column")] if table else TABLES.values()
+            pick({known: None for each in tables for known in each.by_name}, column, "--column")
+
+    def together(self, sources: Mapping[str, Source | None]) -> dict[str, pl.DataFrame]:
+        given = {name: source for name, source in sources.items() if source is not None}
+        drafts = {name: self.draft(source, pick(TABLES, name, "table")) for name, source in given.items()}
+        return self.finish(drafts, self.unused_columns())
+
+    def undeclared(self, source: Source, names: Sequence[str]) -> pl.DataFrame:
+        """Any table that has columns with these names. It keeps its own order of columns."""
+        wanted = tuple(Column(name, name, required=True, may_be_blank=True) for name in names)
+        draft = self.draft(source, Table("table", "표", wanted, rows_may_repeat=True))
+        self.finish({"table": draft})
+        return draft.frame.drop(ROW, SHEET).with_columns(plain_numbers(draft.frame[name]) for name in names)
+
+    @staticmethod
+    def finish(drafts: Mapping[str, Draft], problems: Sequence[Problem] = ()) -> dict[str, pl.DataFrame]:
+        """The drafts as tables, once the ids that they share are checked. The drafts themselves stay as they are."""
+        drafts = {name: replace(draft, problems=list(draft.problems)) for name, draft in drafts.items()}
+        rules.link(drafts)
+        if problems := [*problems, *(problem for draft in drafts.values() for problem in draft.problems)]:
+            raise InputError(problems)
+        return {name: draft.finished() for name, draft in drafts.items()}
+
+    def unused_columns(self) -> list[Problem]:
+        """A problem for each header that the user named and that no sheet read so far has."""
+        unused = [text for text in self.columns.values() if text and spelling(text) not in self._headers_seen]
+        return [Problem(phrase("bad.no_such_header", value=text), "--column") for text in unused]
+
+    def draft(self, source: Source, table: Table) -> Draft:
+        """One table from all of its sheets, with its problems listed rather than raised."""
+        drafts: list[Draft] = []
+        problems: list[Problem] = []
+        if isinstance(source, str | os.PathLike | Sequence):
+            named = [Path(source)] if isinstance(source, str | os.PathLike) else [Path(path) for path in source]
+            paths = [file for path in named for file in (table_files(path) if path.is_dir() else [path])]
+            if not paths:
+                problems.append(Problem(phrase("bad.no_tables"), ", ".join(map(str, named)) or table.name))
+            for path in progress.track(dict.fromkeys(paths), phrase("progress.reading", table=table.name), len(paths)):
+                try:
+                    drafts += self._file(path, table)
+                except InputError as error:
+                    problems += error.problems
+        else:
+            drafts = self._sheets([sheet_of(source, table.name)], table)
+        parts = [draft.frame.with_columns(pl.lit(n, pl.UInt32).alias(SHEET)) for n, draft in enumerate(drafts)]
+        whole = Draft(
+            table,
+            pl.concat(parts, how="diagonal_relaxed") if parts else pl.DataFrame(),
+            [draft.origins[0] for draft in drafts],
+            problems + [problem for draft in drafts for problem in draft.problems],
+        )
+        rules.check(whole)
+        return whole
+
+    def _file(self, path: Path, table: Table) -> list[Draft]:
+        try:
+            return self._sheets(sheets_of(path, in_place=True), table)
+        except pl.exceptions.ComputeError:
+            return self._sheets(sheets_of(path, in_place=False), table)
+
+    def _sheets(self, sheets: list[Sheet], table: Table) -> list[Draft]:
+        """Of a workbook: the sheet named after the table, or else every sheet that has its columns."""
+        named = {
+            name.rpartition(".")[2]: text
+            for name, text in self.columns.items()
+            if name.rpartition(".")[0] in ("", table.name) and name.rpartition(".")[2] in table.by_name
+        }
+        chosen = [sheet for sheet in sheets if table.is_called(sheet.tab)] or sheets
+        if len(chosen) > 1:
+            with collecting_notes():
+                chosen = [sheet for sheet in chosen if lay_out(sheet, table, named).complete] or chosen[:1]
+        for sheet in sheets:
+            if all(sheet is not other for other in chosen):
+                note(Problem(phrase("note.other_sheet", table=table.name), sheet.source))
+        drafts = []
+        for sheet in chosen:
+            layout = lay_out(sheet, table, named)
+            self._headers_seen |= set(map(spelling, layout.origin.headers.values()))
+            drafts.append(draft_of(layout, table, self._zone(sheet), spreadsheet=bool(sheet.tab)))
+        return drafts
+
+    def _zone(self, sheet: Sheet) -> str:
+        if self.tz:
+            # Under this name, a later reading keeps UTC as the local clock that the user chose.
+            return "Etc/UTC" if self.tz == "UTC" else self.tz
+        zones = (getattr(dtype, "time_zone", None) for dtype in sheet.cells.collect_schema().values())
+        return next((zone for zone in zones if zone not in (None, "UTC") and not sheet.stem), None) or DEFAULT_ZONE

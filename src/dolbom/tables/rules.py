@@ -1,0 +1,124 @@
+"""What must hold across the cells of a table, and between tables."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import polars as pl
+
+from dolbom.tables.draft import HEADER, ROW, SHEET, Draft
+from dolbom.tables.problems import Problem, note
+from dolbom.tables.regions import matches, region_key
+from dolbom.words import phrase
+
+C = pl.col
+ORDERED = (("start", "end"), ("date", "end"), ("min_age", "max_age"))
+
+
+@dataclass(frozen=True)
+class Link:
+    """A column whose ids belong to another table. Other ids are refused if it is `strict`, and else left out."""
+
+    table: str
+    column: str
+    target: str
+    target_column: str
+    strict: bool = True
+
+
+LINKS = (
+    Link("infections", "person", "people", "person"),
+    Link("visits", "person", "people", "person"),
+    Link("visits", "place", "places", "place"),
+    Link("enrolments", "person", "people", "person", strict=False),
+    Link("enrolments", "programme", "programmes", "programme"),
+    Link("flows", "origin", "cases", "region", strict=False),
+    Link("flows", "destination", "cases", "region", strict=False),
+)
+
+
+def check(draft: Draft) -> None:
+    _check_ranges(draft)
+    for early, late in ORDERED:
+        if draft.has(early, late) and {early, late} <= set(draft.table.by_name):
+            draft.refuse(C(late) < C(early), late, phrase("bad.order", early=early))
+    if draft.table.log and draft.has("time") and len(draft.frame) > 20:
+        midnight = C("time") == C("time").dt.truncate("1d")
+        if all(rows.select(midnight.all() & midnight.any()).item() for rows in (draft.frame.head(20), draft.frame)):
+            draft.refuse(midnight, "time", phrase("bad.no_clock"))
+    if draft.table.name == "cases" and draft.has("region", "date"):
+        _merge_renamed_regions(draft)
+    if not draft.table.rows_may_repeat:
+        _check_repeats(draft)
+
+
+def _check_ranges(draft: Draft) -> None:
+    swapped = pl.lit(False)
+    if draft.has("lat", "lon") and "lat" in draft.table.by_name:
+        swapped = (C("lat").abs().is_between(90, 180, "right") & (C("lon").abs() <= 90)).fill_null(False)
+        draft.refuse(swapped, "lat", phrase("bad.swapped"))
+    for column in draft.table.columns:
+        value = C(column.name)
+        if draft.has(column.name) and column.high is not None:
+            outside = ~value.is_between(column.low, column.high)
+            what = phrase("bad.range", low=column.low, high=column.high)
+            draft.refuse(outside & ~swapped if column.name == "lat" else outside, column.name, what)
+        elif draft.has(column.name) and column.low is not None:
+            draft.refuse(value < column.low, column.name, phrase("bad.below", low=column.low))
+
+
+def _merge_renamed_regions(draft: Draft) -> None:
+    """A region that goes by two names takes its latest one."""
+    names = draft.frame.drop_nulls("region").group_by("region").agg(C("date").max()).sort("date", "region")["region"]
+    latest = {region_key(name): name for name in names}
+    if renamed := {name: latest[region_key(name)] for name in names if latest[region_key(name)] != name}:
+        note(Problem(phrase("note.renamed", names=[f"{old} → {new}" for old, new in renamed.items()]), draft.source))
+        draft.frame = draft.frame.with_columns(C("region").replace(renamed))
+        # In a wide table each name has a column of its own, blank for the other one's years.
+        if draft.has("cases"):
+            filled = C("cases").is_not_null().any().over("region", "date")
+            draft.frame = draft.frame.remove(C("cases").is_null() & filled & C("region").is_in(list(renamed.values())))
+
+
+def _check_repeats(draft: Draft) -> None:
+    required = [column.name for column in draft.table.columns if column.required]
+    if not required or not draft.has(*required):
+        return
+    key = [name for name in draft.table.key if draft.has(name)]
+    if not draft.frame.select(key or required).is_duplicated().any():
+        return
+    draft.drop(~pl.struct(pl.exclude(ROW, SHEET, HEADER)).is_first_distinct(), "", phrase("note.repeated"))
+    if key:
+        complete = pl.all_horizontal(C(name).is_not_null() for name in key if name in required)
+        draft.refuse(pl.struct(key).is_duplicated() & complete, key[0], phrase("bad.conflict", columns=key))
+
+
+def link(drafts: Mapping[str, Draft]) -> None:
+    """Check each id against the table that it belongs to, where both tables are given."""
+    for rule in LINKS:
+        if rule.table in drafts and rule.target in drafts:
+            draft, target = drafts[rule.table], drafts[rule.target]
+            if draft.has(rule.column) and target.has(rule.target_column):
+                _link(rule, draft, target)
+
+
+def _link(rule: Link, draft: Draft, target: Draft) -> None:
+    ids, known = C(rule.column), target.frame[rule.target_column].drop_nulls().unique()
+    strays = draft.frame[rule.column].drop_nulls().unique()
+    strays = strays.filter(~strays.is_in(known.implode()))
+    if not len(strays):
+        return
+    if rule.target_column == "region":
+        meant = {name: matches(name, known) for name in strays}
+        if several := {name: regions for name, regions in sorted(meant.items()) if len(regions) > 1}:
+            what = phrase("bad.which_region", regions=sorted(next(iter(several.values()))), value=next(iter(several)))
+            draft.refuse(ids.is_in(list(several)), rule.column, what)
+        draft.frame = draft.frame.with_columns(ids.replace({name: to[0] for name, to in meant.items() if to}))
+    unknown = ~ids.is_in(known.implode())
+    # 7 for 007, or a1 for A1, is a slip rather than somebody else.
+    loosely = ids.str.to_lowercase().str.strip_chars_start("0")
+    slip = unknown & loosely.is_in(known.str.to_lowercase().str.strip_chars_start("0").implode())
+    draft.refuse(slip, rule.column, phrase("bad.id_spelling", target=target.source))
+    if rule.strict or draft.frame.select(unknown.all()).item():
+        draft.refuse(unknown & ~slip, rule.column, phrase("bad.unknown_id", target=target.source))
+    else:
+        draft.drop(unknown & ~slip, rule.column, phrase("note.unknown_id", target=target.source))

@@ -1,0 +1,188 @@
+"""From a file or a frame to sheets of cells, before any of them has a meaning."""
+
+import gzip
+import json
+import re
+import zipfile
+import zlib
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from io import BytesIO
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from dolbom.tables import delimited
+from dolbom.tables.limits import LIMITS, within
+from dolbom.tables.problems import refuse
+from dolbom.words import phrase
+
+DELIMITED, WORKBOOKS, JSON = (".csv", ".tsv", ".txt"), (".xlsx", ".xlsm", ".xls"), (".json", ".jsonl")
+SUFFIXES = (*DELIMITED, *WORKBOOKS, *JSON, ".parquet")
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """Cells, with their `header` if the format has one. Otherwise the header is somewhere among the first rows.
+
+    `source` names the sheet in messages, `stem` is its file's bare name, and `tab` its name in a workbook.
+    """
+
+    source: str
+    cells: pl.LazyFrame
+    header: Sequence[str] | None = None
+    stem: str = ""
+    tab: str = ""
+
+
+def split_name(path: Path) -> tuple[str, str]:
+    """A file's bare name and its format's suffix, seen through `.gz`."""
+    inner = path.with_suffix("") if path.suffix.lower() == ".gz" else path
+    return inner.stem, inner.suffix.lower()
+
+
+def table_files(folder: Path) -> list[Path]:
+    """The files in a folder and below that could hold a table. Hidden files and Excel's lock files cannot."""
+    return sorted(
+        path
+        for path in folder.rglob("*")
+        if path.is_file()
+        and split_name(path)[1] in SUFFIXES
+        and not any(part.startswith((".", "~$")) for part in path.relative_to(folder).parts)
+    )
+
+
+def sheets_of(path: Path, *, in_place: bool) -> list[Sheet]:
+    """The sheets in a file. With `in_place`, a large text file is not loaded: its faults show when it is collected."""
+    source, (stem, suffix) = path.name, split_name(path)
+    with _opening(path):
+        within("json_bytes" if suffix in JSON else "file_bytes", path.stat().st_size, source)
+        if suffix and suffix not in SUFFIXES:
+            refuse(phrase("bad.format", formats=[*SUFFIXES, ".gz"]), source)
+        if in_place and path.suffix.lower() in DELIMITED and (cells := delimited.scan(path)) is not None:
+            return [Sheet(source, cells, stem=stem)]
+    data = bytes_of(path)
+    if not data:
+        refuse(phrase("bad.empty"), source)
+    if suffix in WORKBOOKS:
+        return _workbook(data, source, stem)
+    if suffix in JSON or suffix == ".parquet":
+        return [sheet_of(_json(data, source) if suffix in JSON else _parquet(data, source), source, stem)]
+    return [Sheet(source, delimited.parse(data, source).lazy(), stem=stem)]
+
+
+def sheet_of(frame: Any, source: str, stem: str = "") -> Sheet:
+    """A Polars or pandas frame as a sheet."""
+    if not isinstance(frame, pl.DataFrame | pl.LazyFrame):
+        flat = frame.reset_index(drop=not any(frame.index.names))
+        frame = pl.DataFrame([_from_pandas(column).alias(str(name)) for name, column in flat.items()])
+    return Sheet(source, frame.lazy(), frame.collect_schema().names(), stem)
+
+
+def _from_pandas(column: Any) -> pl.Series:
+    """Unlike `pl.from_pandas`, this needs no PyArrow and takes a column of mixed types."""
+    if zone := getattr(column.dtype, "tz", None):
+        instants = pl.Series(column.dt.tz_convert(None).to_numpy("datetime64[us]")).dt.replace_time_zone("UTC")
+        return instants.dt.convert_time_zone(getattr(zone, "key", "UTC"))
+    if isinstance(column.dtype, np.dtype) and column.dtype.kind in "biufM":
+        return pl.Series(column.to_numpy("datetime64[us]" if column.dtype.kind == "M" else None), nan_to_null=True)
+    return pl.Series(column.astype("string").to_numpy(object, na_value=None).tolist(), dtype=pl.String)
+
+
+def bytes_of(path: Path) -> bytes:
+    """A file's contents, unpacked if it ends in `.gz`."""
+    with _opening(path):
+        within("file_bytes", path.stat().st_size, path.name)
+        if path.suffix.lower() != ".gz":
+            return path.read_bytes()
+        with gzip.open(path) as packed:
+            within("unpacked_bytes", packed.seek(LIMITS["unpacked_bytes"] + 1), path.name)  # measured, not kept
+            packed.seek(0)
+            return packed.read()
+
+
+@contextmanager
+def _opening(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except (gzip.BadGzipFile, EOFError, zlib.error):
+        refuse(phrase("bad.damaged", format="gzip"), path.name)
+    except FileNotFoundError:
+        refuse(phrase("bad.no_file"), str(path))
+    except OSError as error:
+        refuse(phrase("bad.unreadable", why=error.strerror), str(path))
+
+
+def _parquet(data: bytes, source: str) -> pl.DataFrame:
+    try:
+        scan = pl.scan_parquet(data)
+        within("rows", scan.select(pl.len()).collect().item(), source)
+        return scan.collect()
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError):
+        refuse(phrase("bad.damaged", format="Parquet"), source)
+
+
+def _workbook(data: bytes, source: str, stem: str) -> list[Sheet]:
+    import fastexcel
+
+    try:
+        if data.startswith(b"PK"):
+            _measure_workbook(data, source)
+        book = fastexcel.read_excel(data)
+        tabs = [book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string") for name in book.sheet_names]
+        filled = [tab for tab in tabs if tab.height and tab.width]
+        sheets = [
+            Sheet(f"{source} [{tab.name}]" if len(filled) > 1 else source, tab.to_polars().lazy(), None, stem, tab.name)
+            for tab in filled
+        ]
+    except (fastexcel.FastExcelError, zipfile.BadZipFile, zlib.error):
+        refuse(phrase("bad.workbook"), source)
+    return sheets or refuse(phrase("bad.empty"), source)
+
+
+def _measure_workbook(data: bytes, source: str) -> None:
+    """A sheet is loaded as a full rectangle, so one stray cell in the far corner would take all the memory."""
+    from xlsxwriter.utility import xl_cell_to_rowcol
+
+    with zipfile.ZipFile(BytesIO(data)) as book:
+        within("unpacked_bytes", sum(part.file_size for part in book.infolist()), source)
+        for name in book.namelist():
+            with book.open(name) as part:
+                if corner := re.search(rb'<(?:\w+:)?dimension ref="\w+:([A-Z]+\d+)"', part.read(4096)):
+                    row, column = xl_cell_to_rowcol(corner[1].decode())
+                    within("sheet_cells", (row + 1) * (column + 1), source)
+
+
+def _json(data: bytes, source: str) -> pl.DataFrame:
+    """A list of records (bare, one to a line, or the only list in an object), or an object of columns."""
+    within("json_bytes", len(data), source)
+    text = delimited.decode(data, source).strip()
+    brackets = np.frombuffer(re.sub(r'"(?:[^"\\]|\\.)*+"?|[^][{}"]+', "", text).encode(), np.uint8)
+    within("json_depth", int(np.where(np.isin(brackets, list(b"[{")), 1, -1).cumsum().max(initial=0)), source)
+    decoder, values, at = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=str), [], 0
+    try:
+        while start := re.compile(r"\S").search(text, at):
+            value, at = decoder.raw_decode(text, start.start())
+            values.append(value)
+    except json.JSONDecodeError as error:
+        refuse(phrase("bad.json", line=error.lineno, at=error.colno), source)
+    records = values[0] if len(values) == 1 else values
+    if isinstance(records, dict):
+        lists = [value for value in records.values() if isinstance(value, list)]
+        if len(lists) == len(records) > 1 and len(set(map(len, lists))) == 1:
+            records = [dict(zip(records, row, strict=True)) for row in zip(*lists, strict=True)]
+        else:
+            records = lists[0] if len(lists) == 1 else [records]
+    if not isinstance(records, list) or not all(isinstance(record, dict) for record in records):
+        refuse(phrase("bad.json_shape"), source)
+    names = dict.fromkeys(name for record in records for name in record)
+    within("columns", len(names), source)
+    within("sheet_cells", len(names) * len(records), source)
+    return pl.DataFrame([pl.Series(name, [_text(row.get(name)) for row in records], pl.String) for name in names])
+
+
+def _text(value: object) -> str | None:
+    return value if value is None or isinstance(value, str) else json.dumps(value, ensure_ascii=False)

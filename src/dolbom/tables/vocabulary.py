@@ -1,0 +1,259 @@
+"""Every table, declared once. Reading, validation, templates and the manual all follow from here."""
+
+from dolbom.tables.schema import Column, Table
+
+METRES = {"m": 1, "미터": 1, "km": 1000, "ft": 0.3048}
+DEGREES = {"": 1, "deg": 1, "degrees": 1, "도": 1, "wgs84": 1, "x": 1, "y": 1}
+GRAVITY = {"g": 1, "ms2": 1 / 9.80665, "mg": 0.001}
+YEARS = {"세": 1, "만": 1, "만나이": 1, "y": 1, "years": 1, "개월": 1 / 12, "months": 1 / 12}
+HEADS = {"명": 1, "건": 1, "신규": 1, "new": 1, "n": 1, "천명": 1000}
+
+STATUSES: dict[str | None, str] = {
+    "clear": "정상 음성 없음 해당없음 미감염 무결 healthy negative susceptible none",
+    "contact": "접촉 접촉자 밀접접촉 밀접접촉자 exposed",
+    "infected": "확진 확진자 감염 감염자 양성 confirmed positive case",
+    "recovered": "완치 완치자 회복",
+    "immune": "면역",
+}
+FINDING_KINDS: dict[str | None, str] = {
+    "insomnia": "불면",
+    "repetition": "반복행동",
+    "inactivity": "무활동",
+    "agitation": "초조",
+    "fall": "낙상",
+    "wandering": "배회",
+    "left_zone": "안심구역이탈",
+    "sos": "긴급호출",
+    "device_silent": "기기무응답",
+}
+
+PERSON = Column(
+    "person",
+    "대상자번호 대상자ID 대상자코드 person_id patient_id resident_id user_id 환자번호 관리번호 등록번호 대상자 "
+    "resident patient user 아이디 id",
+    required=True,
+)
+PLACE = Column("place", "장소 place_id 장소ID 장소코드 장소번호 시설코드 방문장소 시설", required=True)
+PROGRAMME = Column(
+    "programme", "사업코드 programme_id program program_id 사업ID 서비스ID 프로그램 사업 서비스", required=True
+)
+REGION = Column("region", "지역 지역명 시군구 시군구명 자치구 읍면동 행정동 시도 시도명 district county province")
+LAT = Column("lat", "위도 latitude", "number", low=-90, high=90, units=DEGREES)
+LON = Column("lon", "경도 longitude lng long", "number", low=-180, high=180, units=DEGREES)
+TIME = Column(
+    "time",
+    "일시 측정시각 측정일시 발생일시 발생시각 감지일시 감지시각 수집일시 timestamp datetime ts 시각 시간 측정시간 "
+    "date 날짜 일자",
+    "time",
+    required=True,
+)
+DATE = Column("date", "날짜 기준일 기준일자 일자 신고일 확진일 week_ending day week", "date")
+START = Column("start", "시작일시 방문일시 입장일시 시작시각 입장시각 start_time arrival 시작 방문일 방문일자", "time")
+END = Column("end", "종료일시 퇴장일시 종료시각 퇴장시각 end_time departure 종료", "time")
+RADIUS = Column("radius_m", "반경 radius", "number", required=True, low=0, high=1_000_000, units=METRES)
+SENSOR = Column("sensor", "센서 센서명 sensor_name sensor_id 센서ID 센서번호 센서위치 location_name 설치위치")
+PHONE = Column("phone", "전화번호 연락처 휴대전화 휴대폰 휴대폰번호 핸드폰 전화 phone_number tel telephone mobile")
+ADDRESS = Column("address", "주소 도로명주소 거주지 소재지")
+SEX = Column(
+    "sex",
+    "성별 gender",
+    "choice",
+    choices={
+        "male": "남 남자 남성 m man 1",
+        "female": "여 여자 여성 녀 f w woman 2",
+        None: "미상 기타 전체 무관 남녀 unknown other u x all any both",
+    },
+)
+STATUS = Column("status", "상태 감염상태 infection_status", "choice", choices=STATUSES)
+STATUS_DATE = Column("status_date", "발생일 발병일 증상발생일 확진일 접촉일 onset onset_date", "date")
+DISEASE = Column("disease", "감염병 감염병명")
+
+PEOPLE = Table(
+    "people",
+    "대상자 대상자명단 주민 residents",
+    (
+        PERSON,
+        Column("name", "이름 성명 대상자명 full_name"),
+        PHONE,
+        ADDRESS,
+        Column("nurse", "담당간호사 담당자 간호사"),
+        Column("age", "나이 연령 만나이", "number", low=0, high=125, units=YEARS),
+        SEX,
+        REGION,
+        LAT,
+        LON,
+        Column("living_radius_m", "생활반경 living_radius", "number", low=1, high=100_000, units=METRES),
+        Column("related_types", "관련유형 관련업종"),
+        STATUS,
+        STATUS_DATE,
+        DISEASE,
+    ),
+    key=("person",),
+)
+INFECTIONS = Table(
+    "infections",
+    "감염 감염현황",
+    (PERSON, STATUS.needed(may_be_blank=True), STATUS_DATE.needed(may_be_blank=True), DISEASE),
+)
+PLACES = Table(
+    "places",
+    "장소 시설",
+    (
+        PLACE,
+        Column("name", "장소명 시설명 사업장명 명칭 이름 place_name"),
+        Column("type", "유형 업종 시설유형 종류 category"),
+        REGION,
+        LAT,
+        LON,
+        Column("area_m2", "면적 area", "number", low=0, units={"m2": 1, "제곱미터": 1, "평": 400 / 121}),
+        Column("height_m", "높이 층고 height", "number", low=0, high=200, units=METRES | {"cm": 0.01}),
+        Column("air_changes_per_h", "환기횟수 ach", "number", low=0, high=1000),
+        Column("activity", "활동"),
+        PHONE,
+        ADDRESS,
+    ),
+    key=("place",),
+)
+VISITS = Table("visits", "방문 방문기록", (PERSON, PLACE, START, END))
+FIXES = Table(
+    "fixes",
+    "위치 위치기록 gps",
+    (PERSON, TIME, LAT.needed(), LON.needed(), Column("accuracy_m", "정확도 accuracy acc", "number", units=METRES)),
+    log=True,
+    rows_may_repeat=True,
+)
+ZONES = Table("zones", "안심구역", (PERSON, LAT.needed(), LON.needed(), RADIUS, Column("name", "구역명 이름")))
+EVENTS = Table(
+    "events",
+    "센서기록",
+    (
+        PERSON,
+        TIME,
+        SENSOR.needed(),
+        Column("count", "횟수 발생횟수", "number", low=0),
+        Column("state", "상태"),
+        Column("label", "라벨"),
+    ),
+    log=True,
+    rows_may_repeat=True,
+)
+HEARTBEATS = Table("heartbeats", "기기신호", (PERSON, TIME, SENSOR), rows_may_repeat=True)
+MOTION = Table(
+    "motion",
+    "가속도",
+    (
+        PERSON,
+        TIME,
+        *(Column(x, f"{x}축 {x}_g acc_{x}", "number", required=True, low=-400, high=400, units=GRAVITY) for x in "xyz"),
+    ),
+    log=True,
+    rows_may_repeat=True,
+)
+CASES = Table(
+    "cases",
+    "확진자 발생현황",
+    (
+        REGION.needed(),
+        DATE.needed(),
+        Column(
+            "cases",
+            "확진자수 신규확진자 신규확진자수 new_cases 확진자 환자수 발생수 발생건수 confirmed count",
+            "number",
+            required=True,
+            may_be_blank=True,
+            units=HEADS,
+            dash_is_zero=True,
+        ),
+        Column("deaths", "사망자수 사망자 new_deaths death 사망", "number", units=HEADS, dash_is_zero=True),
+    ),
+    key=("region", "date"),
+)
+FLOWS = Table(
+    "flows",
+    "이동량",
+    (
+        Column("origin", "출발지 from source", required=True),
+        Column("destination", "도착지 to target", required=True),
+        DATE,
+        Column("flow", "이동량 통행량 이동인구 weight", "number", low=0, dash_is_zero=True),
+    ),
+    key=("origin", "destination", "date"),
+)
+PROGRAMMES = Table(
+    "programmes",
+    "사업 복지사업 programs",
+    (
+        PROGRAMME,
+        Column("name", "사업명 서비스명 프로그램명 이름"),
+        Column("keywords", "키워드"),
+        Column("description", "설명 사업내용 summary"),
+        Column("min_age", "최소연령", "number", low=0, high=999, units=YEARS),
+        Column("max_age", "최대연령", "number", low=0, high=999, units=YEARS),
+        SEX,
+        REGION,
+        Column("requires", "필수조건"),
+        Column("how_to_apply", "신청방법"),
+    ),
+    key=("programme",),
+)
+QUESTIONS = Table(
+    "questions",
+    "문항 설문문항",
+    (
+        Column("column", "문항 question 열", required=True),
+        Column(
+            "kind",
+            "종류 유형 type",
+            "choice",
+            required=True,
+            choices={"number": "숫자 수치 numeric", "ordinal": "순서", "category": "범주", "yes_no": "예아니오"},
+        ),
+    ),
+    key=("column",),
+)
+ENROLMENTS = Table(
+    "enrolments",
+    "이용내역 수급내역 enrollments",
+    (
+        PERSON,
+        PROGRAMME,
+        Column("date", "시작일 등록일 신청일 날짜 start start_date", "date"),
+        Column("end", "종료일 end_date", "date"),
+    ),
+)
+STAYS = Table(
+    "stays",
+    "체류",
+    (
+        PERSON,
+        START.needed(),
+        END.needed(),
+        LAT.needed(),
+        LON.needed(),
+        RADIUS,
+        Column("fixes", "위치수", "number", required=True, low=0),
+    ),
+)
+FINDINGS = Table(
+    "findings",
+    "감지결과",
+    (
+        PERSON,
+        Column("kind", "종류", "choice", required=True, choices=FINDING_KINDS),
+        START.needed(),
+        END.needed(),
+        Column("raised_at", "감지일시", "time", required=True),
+        Column("score", "점수", "number", required=True),
+        Column("reason", "사유", required=True),
+    ),
+)
+
+TABLES = {
+    table.name: table
+    for table in (
+        *(PEOPLE, INFECTIONS, PLACES, VISITS),
+        *(FIXES, ZONES, EVENTS, HEARTBEATS, MOTION),
+        *(CASES, FLOWS, PROGRAMMES, QUESTIONS, ENROLMENTS),
+        *(STAYS, FINDINGS),
+    )
+}

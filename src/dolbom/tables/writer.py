@@ -1,0 +1,83 @@
+"""The one way out: a table as CSV, Excel, Parquet or JSON, written whole or not at all."""
+
+import io
+import os
+import uuid
+from collections.abc import Callable, Mapping
+from pathlib import Path
+
+import polars as pl
+import polars.selectors as cs
+
+from dolbom.tables.problems import refuse
+from dolbom.tables.values import FORMULA_START
+from dolbom.words import phrase
+
+
+def write(table: pl.DataFrame, path: str | os.PathLike[str]) -> None:
+    """Write a table in the format that the file's suffix names."""
+    write_files({Path(path): to_bytes(table, Path(path))})
+
+
+def to_bytes(table: pl.DataFrame, path: Path) -> bytes:
+    buffer = io.BytesIO()
+    writer_for(path)(table, buffer)
+    return buffer.getvalue()
+
+
+def writer_for(path: Path) -> Callable[[pl.DataFrame, io.BytesIO], None]:
+    writers = {".csv": _csv, ".xlsx": _xlsx, ".parquet": _parquet, ".json": _json}
+    return writers.get(path.suffix.lower()) or refuse(phrase("bad.format", formats=list(writers)), str(path))
+
+
+def write_files(contents: Mapping[Path, bytes]) -> None:
+    """No file is replaced until all are safely on the disk."""
+    staged = {path: path.with_name(f".{uuid.uuid4().hex}.part") for path in contents}
+    try:
+        for path, data in contents.items():
+            path.parent.mkdir(parents=True, exist_ok=True)
+            with staged[path].open("xb") as file:
+                if path.exists():
+                    path.open("r+b").close()  # Windows refuses this while Excel has the file open
+                    staged[path].chmod(path.stat().st_mode)
+                file.write(data)
+                file.flush()
+                os.fsync(file.fileno())
+        for path, part in staged.items():
+            part.replace(path)
+    except OSError as error:
+        refuse(phrase("bad.unwritable", why=error.strerror), str(path))
+    finally:
+        for part in staged.values():
+            if part.exists():
+                part.unlink()
+
+
+def with_iso_times(table: pl.DataFrame) -> pl.DataFrame:
+    return table.with_columns(cs.datetime(time_zone="*").dt.to_string("%Y-%m-%dT%H:%M:%S%.f%:z"))
+
+
+def as_csv(table: pl.DataFrame) -> str:
+    """An apostrophe keeps text that looks like a formula as text in a spreadsheet. Our reader takes it off again."""
+    formula = rf"^('*{FORMULA_START})"
+    table = table.with_columns((cs.string() | cs.categorical() | cs.enum()).cast(pl.String).str.replace(formula, "'$1"))
+    table.columns = pl.Series(table.columns, dtype=pl.String).str.replace(formula, "'$1").to_list()
+    return with_iso_times(table).write_csv()
+
+
+def _csv(table: pl.DataFrame, file: io.BytesIO) -> None:
+    file.write(as_csv(table).encode("utf-8-sig"))
+
+
+def _parquet(table: pl.DataFrame, file: io.BytesIO) -> None:
+    table.write_parquet(file)
+
+
+def _json(table: pl.DataFrame, file: io.BytesIO) -> None:
+    with_iso_times(table).write_json(file)
+
+
+def _xlsx(table: pl.DataFrame, file: io.BytesIO) -> None:
+    from dolbom.tables.workbook import write_table
+
+    write_table(with_iso_times(table), file)
