@@ -18,9 +18,9 @@ C = pl.col
 CHARTS = 3
 SILENCE, LONG_SILENCE = timedelta(hours=24), timedelta(days=14)
 LEARN_DAYS, HISTORY_DAYS = 28, 45
-# The networks also flag ordinary bustle. A nurse is told only of what lasts, and is twice the most that is usual.
+# The networks also flag ordinary bustle. A nurse is told only of what lasts, and is more than is usual.
 WORTH_A_CALL = (
-    (C("score") >= 2)
+    (C("score") > 1)
     & (C("end") - C("start") >= timedelta(minutes=15))
     & ((C("kind") != "insomnia") | ~C("start").dt.hour().is_between(5, 20))
 )
@@ -57,7 +57,7 @@ def from_home(tables: Tables, request: Request) -> Outcome:
     found = home.detect(latest, learn_days=LEARN_DAYS, seed=request.seed).filter(_recent("end", request))
     episodes = items(
         found.filter(WORTH_A_CALL),
-        urgency=Urgency.TODAY.value,
+        urgency=pl.when(C("score") >= 2).then(Urgency.TODAY.value).otherwise(Urgency.WEEK.value),
         weight="score",
         action=pl.when(C("kind") == "insomnia").then(reason("action.insomnia")).otherwise(reason("action.repetition")),
     )

@@ -35,12 +35,9 @@ def new_cases(cases: pl.DataFrame, *, cumulative: bool | None = None) -> pl.Data
     """Counts per day or week. Unless told whether they are `cumulative`, counts that only ever rise are refused."""
     table = cases.sort("region", "date")
     if cumulative is None:
-        changes = table.drop_nulls("cases").select(C("cases").diff().over("region").drop_nulls()).to_series()
-        if (
-            table["date"].n_unique() > 21
-            and (changes > 0).sum() > 20
-            and (changes < 0).sum() < 0.05 * (changes > 0).sum()
-        ):
+        change = C("cases").diff().over("region")
+        rises, falls = table.drop_nulls("cases").select(rises=(change > 0).sum(), falls=(change < 0).sum()).row(0)
+        if table["date"].n_unique() > 21 and rises > 20 and falls < 0.05 * rises:
             refuse(phrase("bad.looks_cumulative"), "cases")
     if not cumulative:
         return table

@@ -82,6 +82,7 @@ def hours(evidence: pl.DataFrame, names: Mapping[str, str], say: Say) -> list[Ch
 
 def places(evidence: pl.DataFrame, names: Mapping[str, str], say: Say) -> list[Chart]:
     """The share of each place's people who are cases and contacts."""
+    evidence = evidence.sort((C("cases") + C("contacts")) / C("visitors"), descending=True, maintain_order=True)
     labels = [
         f"{name} ({cases}/{visitors})" for name, cases, visitors in evidence.select("name", "cases", "visitors").rows()
     ]

@@ -7,7 +7,7 @@ import polars as pl
 from dolbom.tables import times, values
 from dolbom.tables.draft import HEADER, ROW, SHEET, Draft
 from dolbom.tables.layout import DAY, PROVINCE, TOTAL, Layout
-from dolbom.tables.limits import LIMITS, within
+from dolbom.tables.limits import within
 from dolbom.tables.schema import Column, Table, spelling
 from dolbom.words import phrase
 
@@ -19,7 +19,7 @@ BARE_CLOCK = r"(?i)^(?:1899-12-3[01][ T])?((?:오전|오후)?\s*\d{1,2}\s*[:시]
 
 
 def draft_of(layout: Layout, table: Table, tz: str, *, spreadsheet: bool) -> Draft:
-    draft = Draft(table, _collect(layout.rows, table), [layout.origin], list(layout.problems))
+    draft = Draft(table, _collect(layout, table, tz), [layout.origin], list(layout.problems))
     within("rows", len(draft.frame), draft.source)
     draft.frame = draft.frame.with_columns(pl.lit(0, pl.UInt32).alias(SHEET))
     _drop_what_is_not_data(draft, _tidy_text(draft))
@@ -37,17 +37,18 @@ def draft_of(layout: Layout, table: Table, tz: str, *, spreadsheet: bool) -> Dra
     return draft
 
 
-def _collect(rows: pl.LazyFrame, table: Table) -> pl.DataFrame:
+def _collect(layout: Layout, table: Table, tz: str) -> pl.DataFrame:
     """Regular times and plain numbers are parsed as the file streams by. A column that needs more stays text."""
-    rows = rows.head(LIMITS["rows"] + 1)
-    sample, parsers = rows.head(SAMPLE_ROWS).collect(), {}
+    rows = layout.rows
+    sample, parsers = layout.top.head(SAMPLE_ROWS).collect(), {}
     for column in table.columns:
         if sample.schema.get(column.name) != pl.String:
             continue
         if column.kind == "number" and not sample[column.name].cast(pl.Float64, strict=False).null_count():
             parsers[column.name] = C(column.name).cast(pl.Float64, strict=False)
         elif (
-            column.kind in ("time", "date") and (parser := times.regular(column.name, sample[column.name])) is not None
+            column.kind in ("time", "date")
+            and (parser := times.regular(column.name, sample[column.name], tz)) is not None
         ):
             parsers[column.name] = parser
     frame = rows.with_columns(**parsers).collect(engine="streaming")

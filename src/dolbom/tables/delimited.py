@@ -3,6 +3,7 @@
 import csv
 import io
 from collections import Counter
+from contextlib import suppress
 from itertools import islice, zip_longest
 from pathlib import Path
 
@@ -12,7 +13,7 @@ from dolbom.tables.limits import LIMITS, within
 from dolbom.tables.problems import InputError, Problem, refuse
 from dolbom.words import phrase
 
-HEAD = 1 << 20
+HEAD = 256 << 10
 LARGE = 8 << 20
 
 
@@ -23,19 +24,18 @@ def decode(data: bytes, source: str) -> str:
     return refuse(phrase("bad.encoding"), source) if text is None else str(text)
 
 
-def scan(path: Path) -> pl.LazyFrame | None:
-    """A large file, to be streamed from the disk. Collecting it fails unless it is regular UTF-8."""
+def scan(path: Path) -> tuple[pl.LazyFrame, pl.LazyFrame] | None:
+    """A large file, to be streamed from the disk, and its first rows. Collecting fails unless it is regular UTF-8."""
     size = path.stat().st_size
     if size < LARGE:
         return None
     with path.open("rb") as file:
-        head = file.read(HEAD)
-    if b"\0" in head or b"\n" not in head:
+        head = file.read(HEAD).rpartition(b"\n")[0]
+    if b"\0" in head or not head or not (dialect := _regular_dialect(head.decode(errors="replace"), path.name)):
         return None
-    cells = _scan(path, head.decode(errors="replace"), path.name)
-    if cells is not None and head.count(b"\n") * size / HEAD > LIMITS["rows"] / 2:
-        within("rows", cells.select(pl.len()).collect().item(), path.name)
-    return cells
+    if head.count(b"\n") * size / HEAD > LIMITS["rows"] / 2:
+        within("rows", _scan(path, *dialect).select(pl.len()).collect().item(), path.name)
+    return _scan(path, *dialect), _scan(head, *dialect).collect().lazy()
 
 
 def parse(data: bytes, source: str) -> pl.DataFrame:
@@ -43,18 +43,18 @@ def parse(data: bytes, source: str) -> pl.DataFrame:
     text = decode(data, source).replace("\r\n", "\n").replace("\r", "\n")
     if not text.strip():
         refuse(phrase("bad.empty"), source)
-    try:
-        if (cells := _scan(text.encode(), text[:HEAD], source)) is not None:
-            return cells.collect()
-    except pl.exceptions.ComputeError:
-        pass
+    if dialect := _regular_dialect(text[:HEAD], source):
+        with suppress(pl.exceptions.ComputeError):
+            return _scan(text.encode(), *dialect).collect()
     return _parse_typed(text, source)
 
 
-def _scan(data: Path | bytes, head: str, source: str) -> pl.LazyFrame | None:
+def _regular_dialect(head: str, source: str) -> tuple[str, int] | None:
     separator, width = _dialect(head, source)
-    if f'{separator} "' in head:
-        return None
+    return None if f'{separator} "' in head else (separator, width)
+
+
+def _scan(data: Path | bytes, separator: str, width: int) -> pl.LazyFrame:
     schema = {f"column_{n}": pl.String for n in range(width)}
     return pl.scan_csv(data, has_header=False, separator=separator, schema=schema, missing_columns="insert", glob=False)
 

@@ -32,9 +32,13 @@ DAY, PROVINCE = "\0day", "\0province"
 
 @dataclass(frozen=True)
 class Layout:
-    """A sheet's data rows under our column names. `scales` turn the units in its headers into ours."""
+    """A sheet's data rows under our column names, and the `top` ones alone.
+
+    `scales` turn the units in its headers into ours.
+    """
 
     rows: pl.LazyFrame
+    top: pl.LazyFrame
     origin: Origin
     scales: Mapping[str, float]
     unnamed: Sequence[str]
@@ -60,8 +64,9 @@ def lay_out(sheet: Sheet, table: Table, named: Mapping[str, str]) -> Layout:
                 names[n] += "_"
             taken.add(names[n])
             unnamed += [] if text else [names[n]]
-    rows = sheet.cells.select(pl.nth(n).alias(name) for n, name in sorted(names.items()))
-    rows = rows.with_row_index(ROW, 1).slice(header_row)
+    cells = [pl.nth(n).alias(name) for n, name in sorted(names.items())]
+    rows = sheet.cells.select(cells).slice(header_row).with_row_index(ROW, header_row + 1)
+    top = rows if sheet.top is None else sheet.top.select(cells).slice(header_row)
 
     headers = {name: header[n] for name, n in found.items()}
     others = {name: header[n] for n, name in sorted(names.items()) if name not in found and header[n]}
@@ -72,7 +77,7 @@ def lay_out(sheet: Sheet, table: Table, named: Mapping[str, str]) -> Layout:
     ]
     present = set(found)
     if table.name == "cases" and (long := _unpivot(rows, headers, others, sheet.source)) is not None:
-        rows, present, unnamed = long, {"region", "date", "cases"}, []
+        rows, top, present, unnamed = long, long, {"region", "date", "cases"}, []
     if table.name == "cases" and re.search(r"단위\s*:?\s*(?:[천만백]|1,?000)", above):
         problems.append(Problem(phrase("bad.thousands"), sheet.source))
     if table.log and "person" not in found:
@@ -89,29 +94,26 @@ def lay_out(sheet: Sheet, table: Table, named: Mapping[str, str]) -> Layout:
             scales[name] = _scale(table.by_name.get(name), text)
         except InputError as error:
             problems.append(Problem(error.problems[0].what, sheet.source, column=text))
-    return Layout(rows, Origin(sheet.source, headers), scales, unnamed, problems, complete=not missing)
+    return Layout(rows, top, Origin(sheet.source, headers), scales, unnamed, problems, complete=not missing)
 
 
 def _find_header(sheet: Sheet, table: Table, named: Mapping[str, str]) -> tuple[list[str], int, str]:
     """The header, how many rows go with it, and the text above it. It is the row that names the most columns."""
     if sheet.header is not None:
-        return _texts(sheet.header), 0, ""
-    top = [_texts(row) for row in sheet.cells.head(TITLE_ROWS).collect().rows()]
+        return _texts([sheet.header])[0], 0, ""
+    top = _texts((sheet.cells if sheet.top is None else sheet.top).head(TITLE_ROWS).collect().rows())
     filled = [sum(map(bool, row)) for row in top]
     # A row much shorter than the rest is a title, even if it reads like a header.
     ranks = [(len(_match(row, table, named)), 2 * count >= max(filled)) for row, count in zip(top, filled, strict=True)]
     best = ranks.index(max(ranks))
-    if table.columns and ranks[best][0] and any(_same_shape(row, top[best]) for row in top[max(best - 1, 0) : best]):
+    if best and max(filled[:best]) >= max(filled[best], 2):
         note(Problem(phrase("note.above_header", count=sum(map(bool, filled[:best]))), sheet.source))
     return top[best], best + 1, " ".join(cell for row in top[:best] for cell in row)
 
 
-def _same_shape(row: list[str], header: list[str]) -> bool:
-    return sum(map(bool, row)) >= max(sum(map(bool, header)), 2)
-
-
-def _texts(row: Sequence[str | None]) -> list[str]:
-    return [" ".join((text or "").split()) for text in tidy(pl.Series(row, dtype=pl.String))]
+def _texts(rows: Sequence[Sequence[str | None]]) -> list[list[str]]:
+    cells = iter(tidy(pl.Series([cell for row in rows for cell in row], dtype=pl.String)).to_list())
+    return [[" ".join((next(cells) or "").split()) for _ in row] for row in rows]
 
 
 def _match(header: Sequence[str], table: Table, named: Mapping[str, str]) -> dict[str, int]:

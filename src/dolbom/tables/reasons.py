@@ -13,7 +13,8 @@ def encoded(what: Phrase) -> str:
 
 def reason(key: str, /, **values: pl.Expr | str) -> pl.Expr:
     """A phrase for every row, with values from columns."""
-    return pl.struct(key=pl.lit(key), **values).struct.json_encode()
+    named = ((pl.col(value) if isinstance(value, str) else value).alias(name) for name, value in values.items())
+    return pl.struct(pl.lit(key).alias("key"), *named).struct.json_encode()
 
 
 def in_words(table: pl.DataFrame, lang: Language | None = None) -> pl.DataFrame:

@@ -29,6 +29,7 @@ class Sheet:
     """Cells, with their `header` if the format has one. Otherwise the header is somewhere among the first rows.
 
     `source` names the sheet in messages, `stem` is its file's bare name, and `tab` its name in a workbook.
+    Where `cells` are still on the disk, `top` has their first rows in memory.
     """
 
     source: str
@@ -36,6 +37,7 @@ class Sheet:
     header: Sequence[str] | None = None
     stem: str = ""
     tab: str = ""
+    top: pl.LazyFrame | None = None
 
 
 def split_name(path: Path) -> tuple[str, str]:
@@ -62,8 +64,8 @@ def sheets_of(path: Path, *, in_place: bool) -> list[Sheet]:
         within("json_bytes" if suffix in JSON else "file_bytes", path.stat().st_size, source)
         if suffix and suffix not in SUFFIXES:
             refuse(phrase("bad.format", formats=[*SUFFIXES, ".gz"]), source)
-        if in_place and path.suffix.lower() in DELIMITED and (cells := delimited.scan(path)) is not None:
-            return [Sheet(source, cells, stem=stem)]
+        if in_place and path.suffix.lower() in DELIMITED and (scanned := delimited.scan(path)):
+            return [Sheet(source, scanned[0], stem=stem, top=scanned[1])]
     data = bytes_of(path)
     if not data:
         refuse(phrase("bad.empty"), source)

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, timedelta
+from functools import cache
 from typing import cast
 
 import polars as pl
@@ -13,6 +14,7 @@ from dolbom.words import phrase
 C = pl.col
 MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 EARLIEST, LATEST = datetime(1900, 1, 2), datetime(2100, 1, 1)
+STEADY_SINCE = datetime(1989, 1, 1)
 
 # What machines write. A column that follows one of these throughout is parsed as it streams in.
 REGULAR = [
@@ -54,13 +56,30 @@ class Parsed:
     repeated_hour: pl.Series | None = None
 
 
-def regular(name: str, sample: pl.Series) -> pl.Expr | None:
-    """An expression that parses the column, if the sample follows a regular pattern."""
-    if len(sample) and sample.str.contains(r"^(19|20)\d\d\D").all(ignore_nulls=False):
-        for pattern in REGULAR:
-            if not sample.str.to_datetime(pattern, time_unit="us", strict=False).null_count():
-                return C(name).str.to_datetime(pattern, time_unit="us", strict=False, cache=False)
+def regular(name: str, sample: pl.Series, tz: str) -> pl.Expr | None:
+    """An expression that parses the column, if the sample follows a regular pattern. Other rows come out null."""
+    if sample.is_empty() or not sample.str.contains(r"^(19|20)\d\d\D").all(ignore_nulls=False):
+        return None
+    # Matching the one offset that a file has as plain text is twice as quick as parsing it.
+    written = sample.str.extract(r":\d\d(?:\.\d+)?(Z|[+-][01]\d:[0-5]\d)$").unique()
+    suffix = (written[0] or "") if len(written) == 1 else ""
+    offset = datetime.fromisoformat(f"2000-01-01T00:00{suffix}").utcoffset() if suffix else _steady_offset(tz)
+    for pattern in REGULAR:
+        if not sample.str.to_datetime(pattern + suffix, time_unit="us", strict=False).null_count():
+            clock = C(name).str.to_datetime(pattern + suffix, time_unit="us", strict=False, cache=False)
+            if offset is None or "z" in pattern:
+                return clock
+            instants = (clock.to_physical() - offset // timedelta(microseconds=1)).cast(pl.Datetime("us", tz))
+            return instants if suffix else pl.when(clock >= STEADY_SINCE).then(instants)
     return None
+
+
+@cache
+def _steady_offset(tz: str) -> timedelta | None:
+    """The zone's offset if its clock has not changed since STEADY_SINCE, as in Korea. Then a subtraction will do."""
+    weeks = pl.datetime_range(STEADY_SINCE, LATEST, "1w", time_zone="UTC", eager=True)
+    offsets = (weeks.dt.convert_time_zone(tz).dt.replace_time_zone(None) - weeks.dt.replace_time_zone(None)).unique()
+    return cast(timedelta, offsets[0]) if len(offsets) == 1 else None
 
 
 def parse(values: pl.Series, tz: str) -> Parsed:
@@ -106,13 +125,6 @@ def _plausible(times: pl.Series) -> pl.Series:
 
 
 def _local(clock: pl.Series, tz: str) -> Parsed:
-    """Times on the zone's clock. While the clock never changes, as in Korea, that is one subtraction."""
-    if clock.null_count() < len(clock):
-        first, last = cast(datetime, clock.min()), cast(datetime, clock.max())
-        days = pl.datetime_range(first - timedelta(1), last + timedelta(2), "1d", time_zone="UTC", eager=True)
-        offsets = days.dt.convert_time_zone(tz).dt.replace_time_zone(None) - days.dt.replace_time_zone(None)
-        if offsets.n_unique() == 1:
-            return Parsed((clock.to_physical() - offsets.to_physical()[0]).cast(pl.Datetime("us", tz)))
     early, late = (
         clock.dt.replace_time_zone(tz, ambiguous=which, non_existent="null") for which in ("earliest", "latest")
     )
