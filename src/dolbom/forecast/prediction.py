@@ -16,7 +16,7 @@ from dolbom.words import phrase
 METHODS = {"stgnn": "dolbom.forecast.stgnn"}
 LEVELS = np.round([0.01, 0.025, *np.arange(1, 20) / 20, 0.975, 0.99], 3)
 MOST_PERIODS = 120
-LEAST_ERRORS = 40
+LEAST_ERRORS, REWEIGHTINGS = 40, 4
 
 
 def predict(
@@ -87,6 +87,8 @@ def _spread(errors: Floats, level: Floats) -> Floats:
     from scipy.special import stdtrit
 
     terms = np.stack([np.ones_like(level), np.exp(-level)], axis=-1)
+    # However well the past went, a count varies at least as a Poisson count does.
+    poisson = np.exp(-level) * (1 - 0.75 * np.exp(-level))
     spreads: list[Floats] = []
     for h in range(errors.shape[-1]):
         known = np.isfinite(errors[..., h])
@@ -94,9 +96,11 @@ def _spread(errors: Floats, level: Floats) -> Floats:
         if len(past) < LEAST_ERRORS and spreads:
             spreads.append(spreads[-1] * np.sqrt((h + 1) / h))
             continue
-        fitted = nnls(terms[known], past**2)[0] if len(past) else np.zeros(2)
-        # However well the past went, a count varies at least as a Poisson count does.
-        scale = np.sqrt(np.maximum(terms @ fitted, np.exp(-level) * (1 - 0.75 * np.exp(-level))))
+        variance = poisson
+        for _ in range(REWEIGHTINGS if len(past) else 0):
+            fitted = nnls(terms[known] / variance[known, None], past**2 / variance[known])[0]
+            variance = np.maximum(terms @ fitted, poisson)
+        scale = np.sqrt(variance)
         standard = past / scale[known]
         shape = stdtrit(5, LEVELS)
         if len(past) >= LEAST_ERRORS:

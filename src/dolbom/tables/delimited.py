@@ -4,7 +4,7 @@ import csv
 import io
 from collections import Counter
 from contextlib import suppress
-from itertools import islice, zip_longest
+from itertools import zip_longest
 from pathlib import Path
 
 import polars as pl
@@ -73,12 +73,12 @@ def _parse_typed(text: str, source: str) -> pl.DataFrame:
 
 
 def _dialect(head: str, source: str) -> tuple[str, int]:
-    """The separator that splits the most lines alike, and the most cells that it gives."""
-    lines = [line[: csv.field_size_limit() // 100] for line in islice(io.StringIO(head, newline=None), 100)]
+    """The separator that splits the greatest share of the first rows alike, and the most cells that it gives."""
+    lines = head[: csv.field_size_limit()].replace("\r", "\n").split("\n")[:200]
 
-    def agreement(separator: str) -> tuple[int, int]:
-        widths = Counter(len(row) for row in csv.reader(lines, delimiter=separator) if len(row) > 1)
-        return max(((rows, width) for width, rows in widths.items()), default=(0, 0))
+    def agreement(separator: str) -> tuple[float, int]:
+        widths = Counter(len(row) for row in csv.reader(lines, delimiter=separator) if row)
+        return max(((rows / widths.total(), width) for width, rows in widths.items() if width > 1), default=(0, 0))
 
     separator = max(",\t;|", key=agreement)
     width = 1 + max(line.count(separator) for line in head.split("\n", 100)[:100])

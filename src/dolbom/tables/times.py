@@ -163,8 +163,11 @@ def _written(text: pl.Series) -> pl.DataFrame:
         pl.when(C("zone") == "kst").then(9 * 3600).when(C("zone").is_not_null()).then(0),
     )
     number = C("number")
-    # A serial's fraction is stored inexactly, so it is taken to the millisecond.
-    serial = pl.when(number.is_between(20_000, 73_000)).then(datetime(1899, 12, 30) + _span((number * 86400).round(3)))
+    # A serial's fraction is stored inexactly, so it is taken to the millisecond, or with few digits to the second.
+    tick = pl.when(C("text").str.len_chars() > 15).then(0.001).otherwise(1)
+    serial = pl.when(number.is_between(20_000, 73_000)).then(
+        datetime(1899, 12, 30) + _span((number * 86400 / tick).round() * tick)
+    )
     since_1970 = (
         pl.when(number.is_between(6e8, 4e9)).then(number).when(number.is_between(6e11, 4e12)).then(number / 1e3)
     )

@@ -27,13 +27,16 @@ def tidy(text: pl.Series) -> pl.Series:
         .str.replace_all(r"[\u00a0\u3000]", " ")
         .str.strip_chars()
         .str.replace(r'^="([^"]*)"$', "$1")
-        .str.replace(rf"^'('*{FORMULA_START})", "$1")
+        .str.replace(rf"^'({FORMULA_START})", "$1")
         .replace("", None)
     )
 
 
 def hide_registration_numbers(text: pl.Series) -> pl.Series:
-    return text.str.replace_all(rf"(^|[^\d.]|\D\.){REGISTRATION_NUMBER}($|\D)", f"${{1}}{HIDDEN_NUMBER}${{2}}")
+    """Thirteen bare digits are left alone in a column of such codes, where a few fit the pattern only by chance."""
+    hidden = text.str.replace_all(rf"(^|[^\d.]|\D\.){REGISTRATION_NUMBER}(?-u:\b)", f"${{1}}{HIDDEN_NUMBER}")
+    code = text.str.contains(r"^\D{0,4}\d{13}$").fill_null(False)
+    return text.zip_with(code, hidden) if (code & (hidden == text)).sum() > (code & (hidden != text)).sum() else hidden
 
 
 def is_nothing(text: pl.Series) -> pl.Series:

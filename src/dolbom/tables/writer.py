@@ -59,7 +59,7 @@ def with_iso_times(table: pl.DataFrame) -> pl.DataFrame:
 
 def as_csv(table: pl.DataFrame) -> str:
     """An apostrophe keeps text that looks like a formula as text in a spreadsheet. Our reader takes it off again."""
-    formula = rf"^('*{FORMULA_START})"
+    formula = rf"^({FORMULA_START})"
     table = table.with_columns((cs.string() | cs.categorical() | cs.enum()).cast(pl.String).str.replace(formula, "'$1"))
     table.columns = pl.Series(table.columns, dtype=pl.String).str.replace(formula, "'$1").to_list()
     return with_iso_times(table).write_csv()

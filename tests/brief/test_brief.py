@@ -1,0 +1,100 @@
+from datetime import date, timedelta
+
+import polars as pl
+import pytest
+from rows import refusal
+
+import dolbom
+from dolbom.brief import build
+
+C = pl.col
+SUBJECT = pl.coalesce("person", "place", "region").alias("subject")
+
+
+@pytest.fixture
+def folder(town, tmp_path):
+    """A centre with the two quickest sections."""
+    for name in ("people", "places", "visits", "infections", "fixes", "zones"):
+        dolbom.write(town.tables[name], tmp_path / f"{name}.csv")
+    return tmp_path
+
+
+def states(brief):
+    return {s.name: "ran" if s.outcome else "failed" if s.problems else s.missing for s in brief.sections}
+
+
+def test_the_demos_brief_finds_all_that_was_planted_and_little_else(town, town_brief):
+    planted, listed = (set(table.select("kind", SUBJECT).rows()) for table in (town.truth, town_brief.attention))
+    assert planted <= listed
+    pressing = set(town_brief.attention.filter(C("urgency") != "week").select("kind", SUBJECT).rows())
+    assert len(pressing - planted) <= 1
+    assert {kind for kind, _ in planted} == set(town_brief.attention.head(22)["kind"])
+
+
+def test_urgent_things_come_first_and_a_persons_items_stay_together(town_brief):
+    attention = town_brief.attention.with_columns(SUBJECT)
+    assert attention["rank"].to_list() == list(range(1, len(attention) + 1))
+    assert attention["kind"][0] == "left_zone"
+    assert attention["subject"].rle_id().n_unique() == attention["subject"].n_unique() < len(attention)
+    leads = attention.unique("subject", keep="first", maintain_order=True)
+    assert leads["urgency"].cast(pl.Enum(["now", "today", "week"])).is_sorted()
+
+
+@pytest.mark.parametrize("lang", ["ko", "en"])
+def test_each_row_has_a_reason_an_action_and_a_way_to_reach_the_person(town_brief, lang):
+    attention = dolbom.in_words(town_brief.attention, lang)
+    assert attention.columns[:7] == ["rank", "person", "place", "region", "kind", "reason", "action"]
+    assert not attention.select(
+        pl.any_horizontal(C("reason", "action").str.contains(r"[{}]|None|^$").fill_null(True)).any()
+    ).item()
+    assert attention.drop_nulls("person").select("phone", "address").null_count().row(0) == (0, 0)
+
+
+def test_a_section_without_its_files_says_what_it_needs(folder):
+    brief = build(folder)
+    assert states(brief) == {
+        "tracks": "ran",
+        "home": ["events"],
+        "risk": "ran",
+        "forecast": ["cases"],
+        "welfare": ["enrolments"],
+    }
+    assert (brief.on, brief.synthetic, brief.problems) == (date(2026, 11, 27), False, [])
+
+
+def test_a_bad_file_fails_only_its_sections(folder):
+    (folder / "people.csv").write_text("person,age\na,old\n")
+    brief = build(folder)
+    assert (states(brief)["tracks"], states(brief)["risk"]) == ("ran", "failed")
+    assert "people.csv, row 2, age" in str(brief.problems[0])
+    assert brief.attention["kind"].to_list() == ["left_zone"]
+
+
+def test_nothing_after_the_day_is_used(folder):
+    assert build(folder, on="2026-11-22").attention.is_empty()
+
+
+def test_a_device_that_has_stopped_is_not_taken_for_good_news(town, folder):
+    fixes = town.tables["fixes"]
+    quiet = fixes["person"][-1]
+    dolbom.write(fixes.remove(C("time") > C("time").max() - timedelta(hours=30), person=quiet), folder / "fixes.csv")
+    row = dolbom.in_words(build(folder).attention.filter(kind="device_silent")).row(0, named=True)
+    assert (row["person"], row["reason"]) == (quiet, "No GPS fix since 11-26 17:59 (30 hours)")
+
+
+def test_a_spreadsheet_that_names_no_table_is_named(folder):
+    (folder / "cases (1).csv").write_text("x")
+    assert "cases (1).csv" in str(build(folder).notes[0])
+
+
+def test_a_folder_in_which_nothing_can_run_is_refused(tmp_path):
+    assert "Add to the folder: events.csv" in refusal(build, tmp_path)
+    assert "not a folder" in refusal(build, tmp_path / "none")
+
+
+def test_a_real_centres_folder_fills_all_five_sections(shared):
+    brief = build(shared / "centre", on="2021-09-11", disease="influenza")
+    assert set(states(brief).values()) == {"ran"}
+    assert all(len(section.outcome.items) and len(section.outcome.evidence) for section in brief.sections)
+    assert brief.sections[2].outcome.summary["cases"] == 42
+    assert set(brief.attention["person"][:4]) == {"G-1", "G-2"}

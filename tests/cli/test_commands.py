@@ -1,0 +1,137 @@
+import io
+import subprocess
+import sys
+
+import polars as pl
+import pytest
+from typer.testing import CliRunner
+
+import dolbom
+from dolbom.cli import app
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+    def invoke(line, code=0):
+        result = CliRunner().invoke(app, line.split(), catch_exceptions=False)
+        assert result.exit_code == code, result.stderr
+        return result
+
+    return invoke
+
+
+@pytest.fixture
+def small(tmp_path):
+    dolbom.town.generate(100).write(tmp_path)
+
+
+def piped(result):
+    return pl.read_csv(io.StringIO(result.stdout))
+
+
+def test_import_and_help_load_no_heavy_library():
+    code = "import sys, dolbom.cli; dolbom.cli.app(['--help'], standalone_mode=False); print(*sys.modules)"
+    loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
+    assert "typer" in loaded
+    assert not {"jax", "numba", "sklearn", "django", "polars", "numpy"} & set(loaded)
+
+
+def test_the_demo_says_where_to_look_and_labels_its_list(run, tmp_path):
+    assert "index.html" in run("demo town --no-serve --residents 100").stderr
+    assert {path.name for path in (tmp_path / "town/brief").iterdir()} == {
+        "index.html",
+        "attention.csv",
+        "attention.xlsx",
+    }
+    assert set(pl.read_csv(tmp_path / "town/brief/attention.csv")["data"]) == {"synthetic"}
+
+
+def test_a_brief_with_a_failed_section_is_written_and_exits_with_1(run, file, small, tmp_path):
+    for name in ("events", "cases", "enrolments"):
+        file("", f"{name}.csv")
+    assert "cases.csv: the file is empty" in run("brief . -o out", code=1).stderr
+    assert "left_zone" in pl.read_csv(tmp_path / "out/attention.csv")["kind"]
+
+
+def test_tracks_commands(run, small):
+    assert piped(run("tracks clean fixes.csv --method seq-dbscan")).columns == ["person", "track", "time", "lat", "lon"]
+    found = piped(run("tracks wandering fixes.csv --zones zones.csv --lang ko"))
+    assert "복귀 기록 없음" in found["reason"].item()
+    assert found["raised_at"].item().endswith("+09:00")
+
+
+def test_home_command(run, small):
+    assert "insomnia" in piped(run("home detect events.csv --method ae-lstm --learn-days 30"))["kind"]
+
+
+def test_risk_commands(run, small, tmp_path):
+    line = "risk score --people people.csv --places places.csv --visits visits.csv"
+    line += " --infections infections.csv --on 2026.11.27 -o"
+    run(f"{line} out")
+    run(f"{line} out")
+    assert pl.read_csv(tmp_path / "out/people.csv").columns == [
+        "person",
+        "severity",
+        "isr",
+        "exposure",
+        "cluster",
+        "reason",
+    ]
+    assert pl.read_csv(tmp_path / "out/places.csv").columns == ["place", "gsr", "exposure", "cluster", "reason"]
+    assert set(piped(run("risk cluster out/people.csv --feature isr=0.7 --feature severity=0.3 -k 2"))["cluster"]) == {
+        1,
+        2,
+    }
+    assert "may hold your data" in run(f"{line} .", code=2).stderr
+
+
+def test_forecast_command(run, small):
+    forecast = piped(run("forecast predict cases.csv --flows flows.csv --weekly --as-of 2026-11-21"))
+    assert sorted(set(forecast["target_end_date"])) == ["2026-11-28", "2026-12-05", "2026-12-12", "2026-12-19"]
+
+
+def test_welfare_commands_agree_with_and_without_a_saved_model(run, small):
+    both, more = (
+        "--people people.csv --enrolments enrolments.csv",
+        "--programmes programmes.csv --questions questions.csv",
+    )
+    run(f"welfare fit {both} {more} -o m.model")
+    saved = run(f"welfare recommend {both} --model m.model --top 2")
+    assert saved.stdout == run(f"welfare recommend {both} {more} --top 2").stdout
+    assert piped(saved).columns == ["person", "rank", "programme", "score", "reason"]
+
+
+def test_a_template_is_never_written_over_a_file(run, tmp_path):
+    run("--lang ko template people -o people.xlsx")
+    assert pl.read_excel(tmp_path / "people.xlsx", raise_if_empty=False).columns[:2] == ["대상자번호", "이름"]
+    run("template people -o people.xlsx", code=2)
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("tracks clean bad.csv -o out.csv", "bad.csv, row 2, 위도"),
+        ("tracks clean bad.csv -o out.csv --lang ko", "bad.csv, 2행, 위도"),
+        ("tracks clean none.csv -o out.csv", "no such file"),
+        ("tracks clean good.csv -o out.hwp", "must end in"),
+        ("tracks clean good.csv -o good.csv", "overwrite"),
+        ("tracks clean good.csv --steps near,smooth", '"smooth" is not known'),
+        ("tracks clean good.csv --column time", "NAME=VALUE"),
+        ("tracks clean good.csv --column when=time", '"when" is not known'),
+        ("risk cluster good.csv --feature lat=much", "COLUMN=WEIGHT"),
+        ("welfare recommend --people good.csv --model bad.csv", "not a welfare model"),
+        ("brief . --on 03/04/05 -o out", "ambiguous"),
+        ("brief . --disease cold -o out", '"cold" is not known'),
+        ("demo . --no-serve", "Name a new folder"),
+        ("template residence -o t.xlsx", "Use one of: people"),
+    ],
+)
+def test_bad_input_exits_with_2_and_writes_nothing(run, file, tmp_path, line, cause):
+    file("time,lat,lon\n2024-01-05 09:00,37.5,127\n", "good.csv")
+    file("일시,위도,경도\n2024-01-05 09:00,127,37.5\n", "bad.csv")
+    result = run(line, code=2)
+    assert cause in result.stderr
+    assert not result.stdout
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["bad.csv", "good.csv"]

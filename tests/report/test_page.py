@@ -1,0 +1,80 @@
+import re
+import shutil
+from dataclasses import replace
+
+import polars as pl
+import pytest
+from playwright.sync_api import sync_playwright
+
+import dolbom
+from dolbom.report import write_brief
+
+MARKUP = "</script><img src=x onerror=alert(1)><a href='x'>'\"&"
+
+
+@pytest.fixture(scope="module")
+def browser():
+    if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")):
+        pytest.skip("needs Chromium on the PATH")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium)
+
+
+@pytest.fixture
+def visit(browser, tmp_path):
+    """Open a brief. The test fails if the page asks for anything else or has an error."""
+    faults = []
+
+    def open_page(brief, lang="en", width=1100):
+        address, page = (
+            write_brief(brief, tmp_path, lang).as_uri(),
+            browser.new_page(viewport={"width": width, "height": 800}),
+        )
+        page.on("request", lambda request: request.url == address or faults.append(request.url))
+        page.on("console", lambda message: message.type == "error" and faults.append(message.text))
+        page.on("pageerror", faults.append)
+        page.goto(address)
+        return page
+
+    yield open_page
+    assert not faults
+
+
+@pytest.mark.parametrize(("lang", "label"), [("ko", "가상(합성) 자료"), ("en", "Synthetic data")])
+def test_the_page_opens_on_twenty_with_a_chart_for_each_section(visit, town_brief, lang, label):
+    page = visit(town_brief, lang)
+    assert label in page.inner_text("header")
+    assert page.locator(".card:visible").count() == 20
+    page.click("#rest > summary")
+    assert page.locator(".card:visible .why b").count() == len(town_brief.attention)
+    for section in town_brief.sections:
+        assert page.locator(f"#{section.name} .chart svg .trace").count()
+
+
+def test_the_page_fits_a_phone_and_prints_on_a4(visit, town_brief):
+    page = visit(town_brief, "ko", width=360)
+    assert page.evaluate("document.documentElement.scrollWidth") == 360
+    assert page.locator(".card a").first.get_attribute("href").startswith("tel:000")
+    sizes = re.findall(rb"/MediaBox \[0 0 (\d+)\S* (\d+)", page.pdf(prefer_css_page_size=True))
+    assert 2 <= len(sizes) <= 7
+    assert {(round(int(w), -1), round(int(h), -1)) for w, h in sizes} <= {(590, 840), (600, 840)}
+
+
+def test_users_text_stays_text(visit, town, tmp_path):
+    for name in ("people", "places", "visits", "infections"):
+        rows = town.tables[name]
+        dolbom.write(
+            rows.with_columns(name=pl.lit(MARKUP)) if "name" in rows else rows, tmp_path / "centre" / f"{name}.csv"
+        )
+    page = visit(dolbom.brief.build(tmp_path / "centre"))
+    assert page.locator(".card h3").first.inner_text() == MARKUP
+    assert page.locator("img, svg a").count() == 0
+    assert "</script>" in page.locator("#risk .chart").text_content()
+    assert "Forecast: not checked. Add to the folder: cases.csv" in page.inner_text("header")
+
+
+def test_a_failed_section_shows_at_the_top_and_says_why(visit, town_brief):
+    failed = dolbom.brief.Section("home", problems=[dolbom.tables.Problem({"key": "bad.empty"}, "events.csv")])
+    page = visit(replace(town_brief, sections=[failed]))
+    assert "At home could not be checked" in page.inner_text("header")
+    assert "events.csv: the file is empty" in page.inner_text("#home")

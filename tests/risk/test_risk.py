@@ -1,0 +1,140 @@
+import numpy as np
+import polars as pl
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from polars.testing import assert_frame_equal
+from rows import noted, refusal, table
+
+import dolbom
+from dolbom import geo
+from dolbom.risk import Settings, cluster, score
+
+ON = "2024-01-15"
+HALL = table("place\n hall")
+
+
+def everyone_at(people, place="hall"):
+    return people.select("person", place=pl.lit(place))
+
+
+def scores(people, places=HALL, visits=None, **settings):
+    return score(people, places, everyone_at(people) if visits is None else visits, on=ON, **settings)
+
+
+def test_the_papers_severity_is_0_64():
+    people = table("person age status status_date\n a 70 contact 2024-01-08")
+    assert scores(people).people["severity"][0] == pytest.approx(0.64)
+
+
+def test_the_papers_gsr_is_0_75():
+    # Contacts of a week ago, at the ages that give severities of 0.8 and 0.7.
+    affected = pl.DataFrame({"age": [650 / 7, 550 / 7], "status": "contact", "status_date": "2024-01-08"})
+    people = pl.concat([affected, pl.DataFrame({"age": [50.0] * 38})], how="diagonal").with_row_index("person")
+    hall = table("place area_m2\n hall 200")
+    found = scores(people, hall, settings=Settings(average="affected"))
+    assert found.people["severity"][:2].to_list() == pytest.approx([0.8, 0.7])
+    assert found.places["gsr"][0] == pytest.approx(0.75)
+    assert scores(people, hall).places["gsr"][0] == pytest.approx(1.5 / 40)
+
+
+def test_severity_follows_status_and_the_diseases_days():
+    people = table("""
+        person age status    status_date
+        ill    10  infected  2024-01-01
+        well   90  _         _
+        over   90  recovered 2024-01-01
+        stale  90  contact   2023-12-31
+        noage  _   contact   2024-01-08
+        future 90  infected  2024-01-16
+    """)
+    assert scores(people).people["severity"].to_list() == [1, 0, 0, 0, 0.5, 0]
+    assert scores(people, disease="influenza").people["severity"][4] == 0
+
+
+def test_a_roomy_place_is_safer():
+    people = table("person status\n a infected\n b _")
+    assert scores(people, table("place area_m2\n hall 80")).places["gsr"][0] == pytest.approx(0.5 * 2 * 10 / 80)
+
+
+def test_isr_weighs_related_places_by_nearness():
+    lat, lon = geo.moved(37.5, 127, east_m=np.array([250, 250, 1500, 250]), north_m=np.zeros(4))
+    people = pl.DataFrame(
+        {
+            "person": ["near", "related", "far", "unrelated"],
+            "lat": lat,
+            "lon": lon,
+            "related_types": [None, "마트, 경로당", None, "마트"],
+        }
+    )
+    people = pl.concat([people, table("person status\n ill infected")], how="diagonal")
+    hall = table("place type lat lon\n hall 경로당 37.5 127")
+    found = scores(people, hall, table("person place\n ill hall"))
+    assert found.people["isr"].to_list() == pytest.approx([0.5 * 0.75, 0.5 * 0.75, 0, 0, 1], abs=1e-4)
+
+
+def test_only_visits_that_still_matter_count():
+    people = table("person status\n ill infected\n now _\n long_ago _\n tomorrow _")
+    visits = table(
+        """
+        person   place start
+        ill      hall  2024-01-14
+        now      hall  2024-01-15
+        long_ago hall  2023-12-01
+        tomorrow hall  2024-01-16
+    """
+    )
+    found = scores(people, visits=visits)
+    assert (found.people["exposure"] > 0).to_list() == [False, True, False, False]
+    assert dolbom.in_words(found.places)["reason"][0].startswith("1 case among its 2 people")
+
+
+def test_the_latest_status_of_the_chosen_disease_holds():
+    infections = table("""
+        person status    status_date disease
+        a      infected  2024-01-01  독감
+        a      recovered 2024-01-08  독감
+        b      infected  2024-01-14  독감
+        c      infected  2024-01-14  홍역
+    """)
+    people = table("person\n a\n b\n c")
+    found, notes = noted(scores, people, infections=infections, disease="influenza")
+    assert found.people["severity"].to_list() == [0, 1, 0]
+    assert "left out 1 status" in notes
+    assert "Choose one with --disease" in refusal(scores, people, infections=infections)
+
+
+def test_before_the_first_case_everything_is_safe():
+    found = scores(table("person\n a\n b"))
+    assert found.people.select("severity", "isr", "exposure", "cluster").unique().rows() == [(0, 0, 0, 1)]
+    assert found.places.select("gsr", "exposure", "cluster").rows() == [(0, 0, 1)]
+    assert scores(table("person\n a"), visits=table("person place")).places["gsr"][0] == 0
+
+
+@given(st.integers(0, 10**6))
+def test_scores_are_chances_in_any_row_order_and_cluster_1_is_safest(seed):
+    rng = np.random.default_rng(seed)
+    people = pl.DataFrame(
+        {
+            "person": range(40),
+            "age": rng.integers(0, 110, 40),
+            "status": rng.choice(["clear", "clear", "contact", "infected", "immune"], 40),
+            "status_date": [f"2024-01-{day}" for day in rng.integers(1, 20, 40)],
+        }
+    )
+    places, visits = (
+        pl.DataFrame({"place": range(6)}),
+        pl.DataFrame({"person": rng.integers(40, size=70), "place": rng.integers(6, size=70)}),
+    )
+    found = scores(people, places, visits).people
+    assert_frame_equal(scores(people.reverse(), places.reverse(), visits.reverse()).people.reverse(), found)
+    assert found.select(pl.all_horizontal(pl.col("severity", "isr", "exposure").is_between(0, 1)).all()).item()
+    assert found.sort("isr")["cluster"].is_sorted()
+
+
+def test_the_heavier_feature_decides_the_clusters():
+    rows = pl.DataFrame({"isr": [0.9, 0.9, 0.1, 0.1], "age": [20, 80, 20, 80], "type": ["a", "b", "b", "a"]})
+    assert cluster(rows, {"isr": 0.7, "age": 0.3}, k=2)["cluster"].to_list() == [2, 2, 1, 1]
+    assert cluster(rows, {"age": 7, "type": 3}, k=2)["cluster"].to_list() == [1, 2, 1, 2]
+    assert cluster(rows, {"type": 0.9, "age": 0.1}, k=2).group_by("type").n_unique()["cluster"].to_list() == [1, 1]
+    assert "Use one of: isr, age, type" in refusal(cluster, rows, {"gsr": 1})

@@ -1,0 +1,200 @@
+import gzip
+import json
+from datetime import datetime
+
+import openpyxl
+import pandas as pd
+import polars as pl
+import pytest
+import xlwt
+from polars.testing import assert_frame_equal
+from rows import noted, refusal, seoul
+
+import dolbom
+from dolbom.tables.limits import LIMITS
+
+ROWS = [
+    ["대상자번호", "일시", "센서"],
+    ["007", "2024-01-05 15:04:00", "냉장고"],
+    ["008", "2024-01-06 03:00:00", "똠방, 안"],
+]
+CLEAN = pl.DataFrame(
+    {
+        "person": ["007", "008"],
+        "time": [seoul(2024, 1, 5, 15, 4), seoul(2024, 1, 6, 3)],
+        "sensor": ["냉장고", "똠방, 안"],
+    }
+)
+RECORDS = [dict(zip(ROWS[0], row, strict=True)) for row in ROWS[1:]]
+
+
+def text(separator=",", end="\n", rows=ROWS):
+    return end.join(separator.join(f'"{cell}"' if "," in cell else cell for cell in row) for row in rows) + end
+
+
+def workbook(path, **sheets):
+    book = openpyxl.Workbook()
+    book.remove(book.active)
+    for name, rows in sheets.items():
+        sheet = book.create_sheet(name)
+        for row in rows:
+            sheet.append(row)
+    book.save(path)
+    return path
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "cp949", "utf-16"])
+@pytest.mark.parametrize("separator", [",", "\t", ";", "|", ", "])
+def test_any_encoding_and_separator_gives_the_same_table(file, encoding, separator):
+    assert_frame_equal(dolbom.read(file(text(separator), encoding=encoding), "events"), CLEAN)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        text(end="\r\n"),
+        text(end="\r"),
+        text(end=",\n"),
+        "센서 기록\n(단위: 회)\n\n" + text(),
+        "sep=;\n" + text(";"),
+        text(end="\n\n") + " \n,,\n",
+        text() + "합계,,2\n※ 보건소 자료\n",
+        text(rows=[*ROWS[:2], ROWS[0], ROWS[2]]),
+        text(rows=[[" Person_ID ", "TIMESTAMP", "Sensor"], *ROWS[1:]]),
+        text(rows=[row[::-1] for row in ROWS]),
+        text().replace("007", '="007"'),
+    ],
+)
+def test_a_file_as_people_save_it_gives_the_same_table(file, content):
+    assert_frame_equal(dolbom.read(file(content), "events"), CLEAN)
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("e.CSV.GZ", gzip.compress(text().encode("cp949"))),
+        ("e.json", json.dumps(RECORDS)),
+        ("e.json", json.dumps({"count": 2, "data": RECORDS})),
+        ("e.json", json.dumps({name: list(cells) for name, *cells in zip(*ROWS, strict=True)})),
+        ("e.jsonl", "\n".join(map(json.dumps, RECORDS))),
+    ],
+)
+def test_packed_and_json_files_give_the_same_table(file, name, content):
+    assert_frame_equal(dolbom.read(file(content, name), "events"), CLEAN)
+
+
+def test_both_excel_formats_give_the_same_table(tmp_path):
+    rows = [
+        ["센서 기록"],
+        [],
+        ROWS[0],
+        *([person, datetime.fromisoformat(t), sensor] for person, t, sensor in ROWS[1:]),
+    ]
+    old = xlwt.Workbook()
+    sheet = old.add_sheet("Sheet1")
+    for r, row in enumerate(rows):
+        for c, cell in enumerate(row):
+            sheet.write(r, c, cell, xlwt.easyxf(num_format_str="yyyy-mm-dd hh:mm" if c == 1 else "General"))
+    old.save(tmp_path / "e.xls")
+    assert_frame_equal(dolbom.read(tmp_path / "e.xls", "events"), CLEAN)
+    assert_frame_equal(dolbom.read(workbook(tmp_path / "e.xlsx", Sheet1=rows), "events"), CLEAN)
+
+
+def test_every_sheet_with_the_columns_is_read_and_the_others_are_named(tmp_path):
+    path = workbook(tmp_path / "e.xlsx", 안내=[["읽어 보세요"]], 첫째=ROWS[:2], 둘째=[ROWS[0], ROWS[2]])
+    events, notes = noted(dolbom.read, path, "events")
+    assert_frame_equal(events, CLEAN)
+    assert "e.xlsx [안내]: not read" in notes
+
+
+def test_rows_are_numbered_as_excel_shows_them(tmp_path):
+    path = workbook(tmp_path / "e.xlsx", Sheet1=[[], [], *ROWS, ["009", "어제", "문"]])
+    assert "e.xlsx, row 6, 일시" in refusal(dolbom.read, path, "events")
+
+
+def test_frames_give_the_same_table():
+    naive = pd.DataFrame(RECORDS).assign(일시=lambda rows: pd.to_datetime(rows["일시"]))
+    for frame in (
+        naive,
+        naive.set_index("대상자번호"),
+        CLEAN.to_pandas(),
+        CLEAN.lazy(),
+        CLEAN.cast({"sensor": pl.Categorical}),
+    ):
+        assert_frame_equal(dolbom.read(frame, "events"), CLEAN)
+
+
+def test_a_folder_of_logs_with_no_person_column_names_each_person_after_the_file(file, tmp_path):
+    file("일시,센서\n2024-01-05 09:00,문\n", "logs/A-1.csv")
+    file(gzip.compress(b"time,sensor\n2024-01-05 09:00,door\n"), "logs/A-2.csv.gz")
+    file(b"locked", "logs/~$A-1.xlsx")
+    assert dolbom.read(tmp_path / "logs", "events")["person"].to_list() == ["A-1", "A-2"]
+
+
+@pytest.mark.parametrize(
+    ("tail", "encoding"),
+    [
+        ("", "utf-8"),
+        ("\n7,2024. 1. 5. 오후 3:04,문\n", "utf-8"),
+        ('7,2024-01-05 15:04:00,5" 문\n', "utf-8"),
+        ("7,2024-01-05 15:04:00,문\n", "cp949"),
+    ],
+)
+def test_a_large_file_is_read_like_a_small_one_whatever_comes_at_its_end(file, tail, encoding):
+    head, row = "title\nperson,time,sensor\n", "1,2024-01-05 15:04:00,a-sensor-with-a-long-name\n"
+    large = dolbom.read(file(head + row * 200_000 + tail, encoding=encoding), "events")
+    small = dolbom.read(file(head + row * 2 + tail, encoding=encoding), "events")
+    assert len(large) == 200_000 + bool(tail)
+    assert_frame_equal(large.tail(len(small)), small)
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "cause"),
+    [
+        ("e.csv", b"", "empty"),
+        ("e.csv", b" \n", "empty"),
+        ("e.csv", b"\x89PNG\xff\xff\x00\xd8\x80", "UTF-8, CP949 or UTF-16"),
+        ("e.csv", 'person,time,sensor\n1,2024-01-05,"door\n2,2024-01-05,door\n', "row 2: a quotation mark"),
+        ("e.csv", "person,time,sensor\n1,2024-01-05,door,bell\n", "row 2"),
+        ("e.csv.gz", gzip.compress(text().encode())[:-20], "not a whole gzip"),
+        ("e.xlsx", b"PK\x03\x04 cut short", "not a readable Excel"),
+        ("e.xls", b"<html><table></table></html>", "not a readable Excel"),
+        ("e.parquet", b"PAR1 cut short", "not a whole Parquet"),
+        ("e.json", '[{"person": 1,', "line 1"),
+        ("e.json", "[1, 2]", "list of objects"),
+        ("e.json", "[]", "no header"),
+        ("e.json", "[" * 100_000, "levels of JSON nesting"),
+        ("e.hwp", b"x", "must end in"),
+    ],
+)
+def test_an_unreadable_file_is_refused_with_the_cause(file, name, content, cause):
+    assert cause in refusal(dolbom.read, file(content, name), "events")
+
+
+@pytest.mark.parametrize(
+    ("limit", "name"),
+    [
+        ("file_bytes", "e.csv"),
+        ("rows", "e.csv"),
+        ("rows", "e.parquet"),
+        ("json_bytes", "e.json"),
+        ("unpacked_bytes", "e.xlsx"),
+        ("columns", "e.csv"),
+    ],
+)
+def test_input_past_a_limit_is_refused(tmp_path, monkeypatch, limit, name):
+    dolbom.write(CLEAN, tmp_path / name)
+    monkeypatch.setitem(LIMITS, limit, 1)
+    assert "past the limit of 1 " in refusal(dolbom.read, tmp_path / name, "events")
+
+
+def test_a_packed_file_is_measured_before_it_is_kept(file, monkeypatch):
+    monkeypatch.setitem(LIMITS, "unpacked_bytes", 10_000)
+    assert "when unpacked" in refusal(dolbom.read, file(gzip.compress(b"0" * 10_001), "e.csv.gz"), "events")
+
+
+def test_a_stray_cell_in_the_far_corner_of_a_sheet_is_refused(tmp_path):
+    book = openpyxl.Workbook()
+    book.active["A1"], book.active["XFD1048576"] = "person", "x"
+    book.save(tmp_path / "e.xlsx")
+    assert "cells on a sheet" in refusal(dolbom.read, tmp_path / "e.xlsx", "events")
