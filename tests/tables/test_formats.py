@@ -83,6 +83,10 @@ def test_packed_and_json_files_give_the_same_table(file, name, content):
     assert_frame_equal(dolbom.read(file(content, name), "events"), CLEAN)
 
 
+def test_accents_in_utf8_are_not_taken_for_korean(file):
+    assert dolbom.read(file("place\nRuë Mäté-Moçbümâ\n"), "places")["place"][0] == "Ruë Mäté-Moçbümâ"
+
+
 def test_both_excel_formats_give_the_same_table(tmp_path):
     rows = [
         ["센서 기록"],

@@ -20,7 +20,9 @@ LARGE = 8 << 20
 def decode(data: bytes, source: str) -> str:
     from charset_normalizer import from_bytes
 
-    text = from_bytes(data, cp_isolation=["utf_8", "cp949", "utf_16"], threshold=1).best()
+    # Odd text is still text, and what is valid UTF-8 is UTF-8, however Korean it may look as CP949.
+    readings = from_bytes(data, cp_isolation=["utf_8", "cp949", "utf_16"], threshold=1)
+    text = min(readings, key=lambda reading: reading.encoding != "utf_8", default=None)
     return refuse(phrase("bad.encoding"), source) if text is None else str(text)
 
 

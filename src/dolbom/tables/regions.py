@@ -1,6 +1,6 @@
 """Korean regions under their short, long and former names."""
 
-import re
+import unicodedata
 from collections.abc import Iterable
 
 from dolbom.tables.schema import spelling
@@ -32,10 +32,10 @@ PROVINCES = {
 
 def region_key(name: str) -> tuple[str, ...]:
     """The same for every spelling of a region: its names from the widest to the narrowest."""
-    parts = [re.sub(r"\s+", "", part).casefold() for part in name.split()]
+    parts = unicodedata.normalize("NFKC", name).casefold().rstrip(".").split() or [name]
     if spelling(name) in PROVINCES:
         return (PROVINCES[spelling(name)],)
-    return (PROVINCES.get(parts[0], parts[0]), *parts[1:]) if parts else ()
+    return (PROVINCES.get(parts[0], parts[0]), *parts[1:])
 
 
 def matches(name: str, known: Iterable[str]) -> list[str]:

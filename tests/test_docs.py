@@ -1,0 +1,26 @@
+import re
+import runpy
+from pathlib import Path
+
+import dolbom
+from dolbom.cli import app
+
+ROOT = Path(__file__).parents[1]
+
+
+def test_the_column_lists_are_those_of_the_declarations():
+    assert runpy.run_path(str(ROOT / "docs/columns.py"))["page"]() == (ROOT / "docs/columns.md").read_text("utf-8")
+
+
+def test_every_command_is_in_the_manual():
+    groups = {"": app} | {f"{group.name} ": group.typer_instance for group in app.registered_groups}
+    commands = [prefix + it.callback.__name__ for prefix, group in groups.items() for it in group.registered_commands]
+    manual = (ROOT / "docs/commands.md").read_text("utf-8")
+    assert [command for command in commands if f"`dolbom {command} " not in manual] == []
+
+
+def test_the_readmes_example_runs(tmp_path, monkeypatch, capsys):
+    dolbom.town.generate(100).write(tmp_path / "dolbom-demo")
+    monkeypatch.chdir(tmp_path)
+    exec(re.search(r"```python\n(.*?)```", (ROOT / "README.md").read_text("utf-8"), re.DOTALL)[1])
+    assert "복귀 기록 없음" in capsys.readouterr().out
