@@ -82,6 +82,18 @@ def test_a_device_that_has_stopped_is_not_taken_for_good_news(town, folder):
     assert (row["person"], row["reason"]) == (quiet, "No GPS fix since 11-26 17:59 (30 hours)")
 
 
+def test_someone_last_seen_outside_stays_at_the_top_when_their_phone_dies(folder):
+    assert build(folder, on="2026-11-30").attention.select("kind", "urgency").row(0) == ("left_zone", "now")
+
+
+def test_a_date_in_the_future_does_not_move_the_day(folder):
+    with (folder / "visits.csv").open("a", encoding="utf-8") as visits:
+        visits.write("SYN-0001,SYN-마트-1,2096-11-27,\n")
+    brief = build(folder)
+    assert brief.on == date(2026, 11, 27)
+    assert "1 row dated in the future" in str(brief.notes[0])
+
+
 def test_a_spreadsheet_that_names_no_table_is_named(folder):
     (folder / "cases (1).csv").write_text("x")
     assert "cases (1).csv" in str(build(folder).notes[0])

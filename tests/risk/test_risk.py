@@ -104,6 +104,10 @@ def test_the_latest_status_of_the_chosen_disease_holds():
     assert "Choose one with --disease" in refusal(scores, people, infections=infections)
 
 
+def test_onsets_with_no_status_are_not_taken_for_no_cases():
+    assert "--column status=" in refusal(scores, table("person 확진일\n a 2024-01-14"))
+
+
 def test_before_the_first_case_everything_is_safe():
     found = scores(table("person\n a\n b"))
     assert found.people.select("severity", "isr", "exposure", "cluster").unique().rows() == [(0, 0, 0, 1)]

@@ -111,6 +111,19 @@ def test_every_sheet_with_the_columns_is_read_and_the_others_are_named(tmp_path)
     assert "e.xlsx [안내]: not read" in notes
 
 
+def test_sheets_that_could_be_different_lists_or_different_people_are_not_joined(tmp_path):
+    lists = workbook(tmp_path / "p.xlsx", 명단=[["대상자번호"], ["1"]], 사망자=[["대상자번호"], ["2"]])
+    assert "name that sheet people" in refusal(dolbom.read, lists, "people")
+    log = [row[1:] for row in ROWS]
+    assert "Add a person column" in refusal(dolbom.read, workbook(tmp_path / "e.xlsx", a=log, b=log), "events")
+    assert len(dolbom.read(workbook(tmp_path / "e.xlsx", a=log[:2], b=log[::2]), "events")) == 2
+
+
+def test_awkward_names_of_other_columns_do_no_harm():
+    frame = pd.DataFrame([["a", "x", "y", "z", "w"]], columns=["person", "*", "^a.*$", "비고", "비고"])
+    assert dolbom.read(frame.set_index("person", drop=False), "people").rows() == [("a", "x", "y", "z", "w")]
+
+
 def test_rows_are_numbered_as_excel_shows_them(tmp_path):
     path = workbook(tmp_path / "e.xlsx", Sheet1=[[], [], *ROWS, ["009", "어제", "문"]])
     assert "e.xlsx, row 6, 일시" in refusal(dolbom.read, path, "events")

@@ -90,8 +90,11 @@ def test_offsets_may_differ_and_be_missing_after_many_regular_rows():
     assert set(times) == {seoul(2024, 1, 5, 15, 4)}
 
 
-def test_a_date_beside_a_time_of_day_is_one_time(file):
-    events = dolbom.read(file("날짜,시간,센서\n2024. 1. 5.,오후 3:04,문\n"), "events")
+@pytest.mark.parametrize(
+    ("header", "clock"), [("시간", "오후 3:04"), ("시간", "1504"), ("오전/오후,시간", "오후,3:04")]
+)
+def test_a_date_beside_a_time_of_day_is_one_time(file, header, clock):
+    events = dolbom.read(file(f"날짜,{header},센서\n2024. 1. 5.,{clock},문\n"), "events")
     assert events["time"].to_list() == [seoul(2024, 1, 5, 15, 4)]
 
 

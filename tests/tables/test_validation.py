@@ -39,7 +39,7 @@ def test_a_missing_column_can_be_named(file):
 
 def test_a_header_that_means_something_else_can_be_unset(file):
     people = dolbom.read(file("대상자번호,상태\n1,관리중\n"), "people", columns={"people.status": ""})
-    assert people.columns == ["person", "상태"]
+    assert dolbom.read(people, "people").columns == ["person", "other_상태"]
 
 
 def test_other_columns_are_kept_and_lose_nothing(file):
@@ -111,6 +111,33 @@ def test_registration_numbers_are_never_kept_or_quoted(file):
     assert "1234567" not in message
 
 
+@pytest.mark.parametrize(
+    "cell", ["400101-1234567_가", "400101－1234567", "400101-1234567 400101-1234567", 4001011234567]
+)
+def test_a_registration_number_is_hidden_however_it_is_typed(cell):
+    assert "1234567" not in dolbom.read(pl.DataFrame({"person": "a", "x": [cell]}), "people")["x"][0]
+
+
+def test_both_halves_of_a_registration_number_under_one_header_are_dropped(file):
+    assert dolbom.read(file("id,주민번호,,나이\na,400101,1234567,80\n"), "people").rows() == [("a", 80)]
+
+
+def test_a_guardian_is_not_taken_for_the_resident(file):
+    people = dolbom.read(file("id,성명(보호자),연락처(보호자),대상자명,연락처(본인)\na,아들,111,본인,222\n"), "people")
+    assert people.select("name", "phone").rows() == [("본인", "222")]
+
+
+def test_a_visit_with_any_date_is_not_a_membership():
+    assert dolbom.read(table("person place 날짜\n a b 2024-01-05"), "visits")["start"][0].day == 5
+
+
+def test_a_province_merged_over_its_districts_is_each_ones(file):
+    cases = dolbom.read(
+        file("시도,시군구,2024-01-05\n서울,중구,1\n,강서구,1\n부산,중구,1\n,강서구,1\n,계,2\n"), "cases"
+    )
+    assert cases["region"].to_list() == ["서울 중구", "서울 강서구", "부산 중구", "부산 강서구"]
+
+
 def test_a_centres_own_long_ids_are_not_taken_for_registration_numbers():
     ids = ["2023010100001", "2023010100002", "2012011000003"]
     assert dolbom.read(pl.DataFrame({"person": ids}), "people")["person"].to_list() == ids
@@ -129,7 +156,7 @@ LONG = table("""
     "content",
     [
         '신규 확진자\n(단위: 명)\n기준일,합계,서울,부산\n2024. 1. 6.,4,-,4\n2024. 1. 5.,"1,203","1,200",3\n',
-        "기준일,서울,부산\n2024-01-05,1200,3\n2024-01-06,0,4\n합계,1200,7\n",
+        "기준일,서울,부산,누계,전일대비\n2024-01-05,1200,3,1203,0\n2024-01-06,0,4,1207,-1199\n합계,1200,7\n",
         "지역,2024-01-05,2024-01-06,계\n전국,1203,4,1207\n서울,1200,0,1200\n부산,3,4,7\n자료: 보건소\n",
         "날짜,지역,확진자\n20240105,서울,1200\n20240105,부산,3\n20240105,소계,1203\n20240106,서울,0\n20240106,부산,4\n",
     ],

@@ -51,7 +51,7 @@ def test_a_turn_of_45_degrees_or_sharper_is_dropped(angle, kept):
 def test_fixes_outside_the_area_are_dropped_and_counted():
     tracks, notes = noted(clean, fixes([0, 60], [0, 5000]), settings=Settings(area=(37, 126, 38, 127.01)))
     assert seconds(tracks) == [0]
-    assert "dropped 1 of 2 fixes: range 1" in notes
+    assert "dropped 1 of 2 fixes. By step: range 1" in notes
 
 
 def test_a_stop_loses_its_middle_and_keeps_its_front_and_back():
@@ -108,6 +108,10 @@ def test_one_fix_outside_and_then_silence_is_raised_once_the_silence_is_known():
     last = fixes([0, 60], [0, 500])
     assert wandering(last, ZONE).is_empty()
     assert seconds(wandering(last, ZONE, until=NINE + timedelta(hours=1)), "raised_at") == [60 + 900]
+
+
+def test_a_return_after_a_night_with_the_phone_off_is_on_record():
+    assert "back at 01-06 05:00" in dolbom.in_words(wandering(fixes([0, 60, 72_000], [500, 520, 0]), ZONE))["reason"][0]
 
 
 def test_any_of_a_persons_zones_is_safe():

@@ -5,7 +5,7 @@ import traceback
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
-from datetime import date
+from datetime import date, timedelta
 from pathlib import Path
 
 import polars as pl
@@ -90,17 +90,19 @@ def build(
     ignored += [path for name in files.keys() - used for path in files[name]]
     with collecting_notes() as notes:
         drafts = {name: reader.draft(paths, TABLES[name]) for name, paths in files.items() if name in used}
+        # A day ahead, since this machine's clock may be west of the centre's.
+        chosen_day = chosen_day or last_day(drafts, date.today() + timedelta(1))
     if not any(draft.problems for draft in drafts.values()) and (unused := reader.unused_columns()):
         raise InputError(unused)
-    if ignored:
-        notes.append(Problem(phrase("note.unused_files", files=sorted(path.name for path in ignored)[:20])))
+    unread = [Problem(phrase("note.unused_files", files=sorted(p.name for p in ignored)[:20]))] if ignored else []
+    notes += unread
 
-    request = Request(chosen_day or last_day(drafts) or date.today(), disease, cumulative, seed)
+    request = Request(chosen_day or date.today(), disease, cumulative, seed)
     names = progress.track(RECIPES, phrase("progress.brief"), len(RECIPES))
     sections = [_section(name, drafts, request) for name in names]
     if not any(section.outcome for section in sections):
         problems = [problem for section in sections for problem in section.problems]
-        raise InputError(_once(problems) or [Problem(needs(section), str(folder)) for section in sections])
+        raise InputError(_once(problems) or [Problem(needs(section), str(folder)) for section in sections] + unread)
 
     contacts: Tables = {}
     for name in {"people", "places"} & drafts.keys():

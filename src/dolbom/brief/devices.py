@@ -9,7 +9,7 @@ import polars as pl
 
 from dolbom import home, tracks
 from dolbom.brief.items import Outcome, Request, Tables, Urgency, items
-from dolbom.tables import reason
+from dolbom.tables import note, reason
 from dolbom.tables.reasons import minute
 from dolbom.tables.times import on_clock_of
 from dolbom.words import phrase
@@ -29,22 +29,31 @@ WORTH_A_CALL = (
 def from_tracks(tables: Tables, request: Request) -> Outcome:
     fixes = tables["fixes"].filter(C("time").dt.date() <= request.on)
     found = tracks.wandering(fixes, tables["zones"], until=datetime.combine(request.on, time.max))
-    found = found.filter(_recent("end", request))
     still_out = C("reason").str.json_path_match("$.key") == "reason.left_zone"
+    last_seen_out = still_out & (C("end") == C("end").max().over("person"))
+    found = found.filter(
+        (_recent("end", request) & ~still_out) | (last_seen_out & (C("end").dt.date() > request.on - LONG_SILENCE))
+    )
     outings = items(
         found,
         urgency=pl.when(still_out).then(Urgency.NOW.value).otherwise(Urgency.TODAY.value),
         weight="score",
         action=pl.when(still_out).then(reason("action.left_zone")).otherwise(reason("action.left_zone_and_back")),
     )
-    measured = tracks.from_zones(fixes, tables["zones"]).filter(_recent("time", request))
+    measured = tracks.from_zones(fixes, tables["zones"])
+    measured = measured.filter(
+        _recent("time", request)
+        | (C("time") >= C("time").max().over("person") - SILENCE) & C("person").is_in(found["person"].implode())
+    )
     shown = _to_chart(outings, measured.group_by("person").agg(weight=(C("distance_m") / C("radius_m")).max()))
     evidence = (
         shown.join(measured.remove(C("accuracy_m") > C("radius_m").clip(50)), "person", maintain_order="left_right")
         .group_by("person", C("time").dt.truncate("2m"), maintain_order=True)
         .agg(C("distance_m", "radius_m").max())
     )
-    summary = phrase("summary.tracks", people=measured["person"].n_unique(), left=found["person"].n_unique())
+    summary = phrase(
+        "summary.tracks", people=len({*measured["person"].unique(), *found["person"]}), left=found["person"].n_unique()
+    )
     return Outcome(pl.concat([outings, _gone_silent(fixes, request, "gps")]), summary, evidence)
 
 
@@ -61,6 +70,8 @@ def from_home(tables: Tables, request: Request) -> Outcome:
         weight="score",
         action=pl.when(C("kind") == "insomnia").then(reason("action.insomnia")).otherwise(reason("action.repetition")),
     )
+    if len(episodes) < len(found):
+        note(phrase("note.ordinary", count=len(found) - len(episodes)))
     fired = home.activity(latest)
     homes = fired.group_by("person").agg(weight=day.n_unique())
     summary = phrase(
@@ -68,14 +79,20 @@ def from_home(tables: Tables, request: Request) -> Outcome:
         judged=homes.select((C("weight") > LEARN_DAYS).sum()).item(),
         homes=events["person"].n_unique(),
         flagged=episodes["person"].n_unique(),
-        ordinary=len(found) - len(episodes),
     )
+    spans = pl.datetime_ranges(_hour("start"), _hour("end"), "1h")
+    flagged = found.filter(WORTH_A_CALL).select("person", time=spans, flagged=True).explode("time").unique()
     evidence = _by_hour(fired, _to_chart(episodes, homes), request)
+    evidence = evidence.join(flagged, ["person", "time"], how="left", maintain_order="left")
     return Outcome(pl.concat([episodes, _gone_silent(events, request, "sensors")]), summary, evidence)
 
 
 def _recent(column: str, request: Request) -> pl.Expr:
     return C(column).dt.date() >= request.on - timedelta(1)
+
+
+def _hour(column: str) -> pl.Expr:
+    return C(column).dt.replace_time_zone(None).dt.truncate("1h")
 
 
 def _to_chart(flagged: pl.DataFrame, everyone: pl.DataFrame) -> pl.DataFrame:
@@ -100,7 +117,7 @@ def _gone_silent(log: pl.DataFrame, request: Request, device: str) -> pl.DataFra
 
 def _by_hour(fired: pl.DataFrame, shown: pl.DataFrame, request: Request) -> pl.DataFrame:
     """Events in each hour of the two days, beside the mean for that hour on the days before."""
-    clock = fired.join(shown, "person").with_columns(C("time").dt.replace_time_zone(None).dt.truncate("1h"))
+    clock = fired.join(shown, "person").with_columns(_hour("time"))
     earlier = clock.remove(_recent("time", request)).with_columns(days=C("time").dt.date().n_unique().over("person"))
     usual = earlier.group_by("person", hour=C("time").dt.hour()).agg(usual=pl.len() / C("days").first())
     hours = pl.datetime_range(request.on - timedelta(1), request.on + timedelta(1), "1h", closed="left", eager=True)

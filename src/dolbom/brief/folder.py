@@ -4,11 +4,10 @@ from collections import defaultdict
 from datetime import date
 from pathlib import Path
 
-import polars as pl
-
-from dolbom.tables import TABLES
+from dolbom.tables import TABLES, Problem, note
 from dolbom.tables.draft import Draft
-from dolbom.tables.sheets import split_name, table_files
+from dolbom.tables.sheets import SUFFIXES, split_name
+from dolbom.words import phrase
 
 SYNTHETIC_MARK = "SYNTHETIC.txt"
 DATED = {
@@ -22,20 +21,32 @@ DATED = {
 
 
 def find_tables(folder: Path) -> tuple[dict[str, list[Path]], list[Path]]:
-    """The files of each table, and the spreadsheets at the top of the folder that name none."""
+    """The files and subfolders of each table, and the others that look as if they held one."""
     found, others = defaultdict(list), []
-    for path in table_files(folder):
-        top, *below = path.relative_to(folder).parts
-        name = top if below else split_name(path)[0]
-        if table := next((table for table in TABLES.values() if table.is_called(name)), None):
+    for path in sorted(folder.iterdir()):
+        name, suffix = (path.name, "") if path.is_dir() else split_name(path)
+        table = next((table for table in TABLES.values() if table.is_called(name)), None)
+        if (
+            path.name.startswith((".", "~$"))
+            or name == "attention"
+            or (not table and (path / "attention.csv").exists())
+        ):
+            continue
+        if table and (path.is_dir() or suffix in SUFFIXES):
             found[table.name].append(path)
-        elif not below and path.suffix.lower() != ".txt" and name != "attention":
+        elif table or path.is_dir() or (suffix in SUFFIXES and suffix != ".txt"):
             others.append(path)
     return dict(found), others
 
 
-def last_day(drafts: dict[str, Draft]) -> date | None:
-    """The last day on which anything was recorded."""
-    dated = [(draft.frame, DATED[name]) for name, draft in drafts.items() if name in DATED and draft.has(DATED[name])]
-    days = [frame.select(pl.col(column).max().dt.date()).item() for frame, column in dated]
-    return max(filter(None, days), default=None)
+def last_day(drafts: dict[str, Draft], today: date) -> date | None:
+    """The last day on which anything was recorded. A date still to come is a slip, or a row made ready."""
+    days = []
+    for name, draft in drafts.items():
+        if name in DATED and draft.has(DATED[name]):
+            rows = draft.frame.drop_nulls("cases") if name == "cases" and draft.has("cases") else draft.frame
+            dates = rows[DATED[name]].dt.date()
+            if later := (dates > today).sum():
+                note(Problem(phrase("note.future_rows", count=later), draft.source))
+            days.append(dates.filter(dates <= today).max())
+    return max((day for day in days if isinstance(day, date)), default=None)

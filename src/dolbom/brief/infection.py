@@ -47,7 +47,9 @@ def from_risk(tables: Tables, request: Request) -> Outcome:
         **found.people.select(cases=ill.sum(), contacts=contact.sum()).row(0, named=True),
         places=len(clusters),
     )
-    worst = found.places.filter(C("visitors") > 0).sort(C("recent_cases") * share, "visitors", "place", descending=True)
+    worst = found.places.filter(C("visitors") > 0).sort(
+        C("recent_cases") * share, "gsr", "visitors", "place", descending=True
+    )
     return Outcome(pl.concat([places, people]), summary, worst.head(8).select("name", "cases", "contacts", "visitors"))
 
 

@@ -49,8 +49,12 @@ def brief(
 ) -> None:
     """Build the day's page and list of who and where needs attention."""
     from dolbom.cli import terminal
+    from dolbom.tables import TABLES
 
     with terminal.command():
+        terminal.spare(
+            [path for path in folder.glob("*") if any(it.is_called(path.name) for it in TABLES.values())], [out]
+        )
         headers = terminal.pairs(columns, "--column")
         built = dolbom.brief.build(
             folder, on=on, disease=disease, cumulative=cumulative, tz=tz, columns=headers, seed=seed

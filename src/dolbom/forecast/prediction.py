@@ -107,4 +107,5 @@ def _spread(errors: Floats, level: Floats) -> Floats:
             seen = np.quantile(np.r_[standard, -standard], LEVELS)
             shape = seen if seen[-2] > 1 else shape
         spreads.append(scale[-1, :, None] * shape)
-    return np.stack(spreads, axis=1)
+    # With few errors, a later horizon can look surer than an earlier one by chance.
+    return np.asarray(np.sign(LEVELS - 0.5) * np.maximum.accumulate(np.abs(np.stack(spreads, axis=1)), axis=1))

@@ -14,7 +14,7 @@ from dolbom.words import phrase
 C = pl.col
 SATURDAY, WEEK = 6, 7
 LEAST_PERIODS, MOST_CELLS = 3, 50_000_000
-LEAST_DAYS_OF_WEEK = 4
+LEAST_DAYS_OF_WEEK, LEAST_MOVES = 4, 20
 
 
 @dataclass(frozen=True)
@@ -34,11 +34,14 @@ class Series:
 def new_cases(cases: pl.DataFrame, *, cumulative: bool | None = None) -> pl.DataFrame:
     """Counts per day or week. Unless told whether they are `cumulative`, counts that only ever rise are refused."""
     table = cases.sort("region", "date")
-    if cumulative is None:
-        change = C("cases").diff().over("region")
-        rises, falls = table.drop_nulls("cases").select(rises=(change > 0).sum(), falls=(change < 0).sum()).row(0)
-        if table["date"].n_unique() > 21 and rises > 20 and falls < 0.05 * rises:
-            refuse(phrase("bad.looks_cumulative"), "cases")
+    change = C("cases").diff()
+    moves = table.drop_nulls("cases").group_by("region").agg(rises=(change > 0).sum(), falls=(change < 0).sum())
+    only_rising = moves.filter(C("rises") > LEAST_MOVES, C("falls") < 0.05 * C("rises"))["region"]
+    if cumulative is None and len(only_rising):
+        refuse(phrase("bad.looks_cumulative", region=only_rising.min()), "cases")
+    often_falling = moves.filter(C("falls") > LEAST_MOVES, C("falls") > 0.5 * C("rises"))["region"]
+    if cumulative and len(often_falling):
+        refuse(phrase("bad.not_cumulative", region=often_falling.min()), "cases")
     if not cumulative:
         return table
     # Across a gap, the difference belongs to several periods, so none of them is known.

@@ -110,8 +110,7 @@ def _finding(home: pl.DataFrame, clock: Ints, kind: str, first: int, raised: int
         start=f"{start:%m-%d %H:%M}",
         end=f"{end:%H:%M}",
         count=count,
-        least=least,
-        most=most,
+        usual=f"{least}–{most}" if least < most else most,
         sensor=busiest[0][0],
         sensors=[phrase("reason.sensor_count", sensor=name, count=times) for name, times in busiest[:3]],
     )

@@ -58,9 +58,20 @@ def hours(evidence: pl.DataFrame, names: Mapping[str, str], say: Say) -> list[Ch
     """Each home's events by the hour, against its usual."""
     charts = []
     for (person,), rows in evidence.group_by("person", maintain_order=True):
-        x = _clock(rows["time"].dt.offset_by("30m"))
+        x, flagged = _clock(rows["time"].dt.offset_by("30m")), rows["flagged"].fill_null(False)
         traces = [
-            _trace("bar", say(phrase("chart.events")), x, rows["events"], marker={"color": TEAL}),
+            *(
+                _trace(
+                    "bar",
+                    say(phrase(name)),
+                    x.filter(hours),
+                    rows["events"].filter(hours),
+                    marker={"color": colour},
+                    width=0.8 * 3_600_000,
+                )
+                for name, colour, hours in (("chart.events", TEAL, ~flagged), ("chart.flagged", RED, flagged))
+                if hours.any()
+            ),
             _trace(
                 "scatter",
                 say(phrase("chart.usual")),
@@ -74,7 +85,11 @@ def hours(evidence: pl.DataFrame, names: Mapping[str, str], say: Say) -> list[Ch
         charts.append(
             Chart(
                 title,
-                _figure(traces, xaxis={"type": "date", "tickformat": "%H:%M<br>%m-%d", "hoverformat": "%m-%d %H:00"}),
+                _figure(
+                    traces,
+                    xaxis={"type": "date", "tickformat": "%H:%M<br>%m-%d", "hoverformat": "%m-%d %H:00"},
+                    barmode="overlay",
+                ),
             )
         )
     return charts
@@ -82,7 +97,10 @@ def hours(evidence: pl.DataFrame, names: Mapping[str, str], say: Say) -> list[Ch
 
 def places(evidence: pl.DataFrame, names: Mapping[str, str], say: Say) -> list[Chart]:
     """The share of each place's people who are cases and contacts."""
-    evidence = evidence.sort((C("cases") + C("contacts")) / C("visitors"), descending=True, maintain_order=True)
+    affected = evidence.filter(C("cases") + C("contacts") > 0)
+    evidence = (affected if len(affected) else evidence.head(3)).sort(
+        (C("cases") + C("contacts")) / C("visitors"), descending=True, maintain_order=True
+    )
     labels = [
         f"{name} ({cases}/{visitors})" for name, cases, visitors in evidence.select("name", "cases", "visitors").rows()
     ]
@@ -184,7 +202,7 @@ def _bars(labels: list[str], parts: Mapping[str, tuple[pl.Series, str]], suffix:
         "rangemode": "normal",
     }
     x = {"ticksuffix": suffix, "rangemode": "nonnegative", "showticklabels": False, "showgrid": False}
-    return _figure(traces, yaxis=axis, xaxis=x, barmode="stack", height=60 + 28 * len(labels))
+    return _figure(traces, yaxis=axis, xaxis=x, barmode="stack", height=70 + 28 * len(labels))
 
 
 def _figure(traces: list[Trace], **layout: Any) -> dict[str, Any]:
@@ -195,7 +213,7 @@ def _figure(traces: list[Trace], **layout: Any) -> dict[str, Any]:
             "height": 220,
             "margin": {"l": 8, "r": 28, "t": 8, "b": 8},
             "font": {"family": "inherit", "size": 13, "color": "#26312f"},
-            "legend": {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom"},
+            "legend": {"orientation": "h", "traceorder": "normal", "x": 0, "y": 1, "yanchor": "bottom"},
             **layout,
             "xaxis": axis | {"nticks": 6, "tickangle": 0} | layout.get("xaxis", {}),
             "yaxis": axis | {"rangemode": "tozero", "tickformat": ",~r", "nticks": 5} | layout.get("yaxis", {}),

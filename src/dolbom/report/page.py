@@ -10,6 +10,7 @@ from typing import Any
 
 import polars as pl
 from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup, escape
 
 from dolbom.brief import Brief
 from dolbom.brief.assembly import needs
@@ -46,6 +47,7 @@ def brief_page(brief: Brief, lang: Language | None = None) -> str:
         lstrip_blocks=True,
     )
     templates.filters["dial"] = lambda phone: re.sub(r"[^\d+]", "", re.split(r"[,/~]", phone)[0])
+    templates.filters["figures"] = _figures_kept_whole
     leads = listed.unique("subject", keep="first")
     return templates.get_template("brief.html").render(
         brief=brief,
@@ -60,3 +62,8 @@ def brief_page(brief: Brief, lang: Language | None = None) -> str:
         charts={s.name: CHARTS[s.name](s.outcome.evidence, brief.names, speak) for s in brief.sections if s.outcome},
         plotly=(files("plotly") / "package_data" / "plotly.min.js").read_text("utf-8"),
     )
+
+
+def _figures_kept_whole(text: str) -> Markup:
+    """A browser would break a line inside a date or a range."""
+    return Markup(re.sub(r"\d[\d:,]*(?:[-–~][\d:,]*\d)+", r'<span class="whole">\g<0></span>', escape(text)))

@@ -16,10 +16,17 @@ COURSE = pl.Enum(["clear", "contact", "immune", "infected", "recovered"])
 
 def infection_records(people: pl.DataFrame, infections: pl.DataFrame | None) -> pl.DataFrame:
     """Statuses from both places where they may be, with each disease under our name for it."""
+    if infections is None and "status" not in people:
+        if "status_date" in people:
+            refuse(phrase("bad.no_status"), "people")
+        note(phrase("note.no_status"))
     given = [
         INFECTIONS.filled(table).select(*INFECTIONS.by_name) for table in (people, infections) if table is not None
     ]
-    records = pl.concat(given).drop_nulls("status")
+    records = pl.concat(given)
+    if blank := len(records.filter(C("status").is_null(), C("status_date").is_not_null())):
+        note(phrase("note.blank_status", count=blank))
+    records = records.drop_nulls("status")
     names = {name: known_as(name) for name in records["disease"].drop_nulls().unique()}
     return records.with_columns(C("disease").replace(names))
 

@@ -13,7 +13,8 @@ from dolbom.words import phrase
 
 C = pl.col
 SAMPLE_ROWS = 100
-FOOTNOTE = r"(?i)^(?:[※*#]|```|(?:주|자료|출처|source|notes?)\s*\d*\s*[:)])"
+FOOTNOTE = r"(?i)^(?:[※*#]|```|이하\s*여백|(?:주|자료|출처|작성자?|작성일|source|notes?)\s*\d*\s*[:)])"
+ROUNDED_ID = r"^\d(\.\d+)?E\+\d\d$"
 # Excel keeps a bare time of day on the last day of 1899.
 BARE_CLOCK = r"(?i)^(?:1899-12-3[01][ T])?((?:오전|오후)?\s*\d{1,2}\s*[:시][^/년]*)$"
 
@@ -64,6 +65,7 @@ def _tidy_text(draft: Draft) -> dict[str, pl.Series]:
         values.as_text(series)
         for series in draft.frame
         if series.dtype in (pl.Categorical, pl.Enum, pl.Null)
+        or (series.name not in declared and values.may_be_registration_numbers(series))
         or (series.name in declared and declared[series.name].kind in ("text", "choice"))
     )
     names = [name for name, dtype in draft.frame.schema.items() if dtype == pl.String]
@@ -95,9 +97,13 @@ def _drop_what_is_not_data(draft: Draft, distinct: dict[str, pl.Series]) -> None
         return
     if all(draft.frame[name].null_count() for name in own):
         draft.frame = draft.frame.remove(pl.all_horizontal(C(own).is_null()))
+    if draft.has(PROVINCE):
+        draft.frame = draft.frame.with_columns(C(PROVINCE).forward_fill())  # it may be merged over its districts
     ids = [column.name for column in draft.table.columns if column.required]
     for name in dict.fromkeys(name for name in (own[0], PROVINCE, *ids) if name in distinct):
         seen = distinct[name].drop_nulls()
+        if name in ids and draft.table.by_name[name].kind == "text" and seen.str.contains(ROUNDED_ID).any():
+            draft.refuse(C(name).str.contains(ROUNDED_ID), name, phrase("bad.rounded_id"))
         totals = seen.filter(seen.str.contains(TOTAL))
         may_be_nationwide = name == "region" and draft.table.name != "cases"
         if 0 < len(totals) < len(seen) + (name not in ids) and not may_be_nationwide:
@@ -118,12 +124,14 @@ def _join_split_columns(draft: Draft) -> None:
     """A date beside a time of day, and a province beside a district."""
     if draft.has(DAY):
         day = values.as_text(draft.frame[DAY]).str.replace(r"[ T]00:00:00(\.0+)?$", "")
+        for name in draft.frame.columns:
+            if spelling(name) in ("오전오후", "ampm"):
+                day += " " + values.as_text(draft.frame[name]).fill_null("")
         for name in ("time", "start", "end"):
             if draft.has(name) and draft.frame[name].dtype in (pl.String, pl.Time):
                 text = values.as_text(draft.frame[name])
-                draft.frame = draft.frame.with_columns(
-                    (day + " " + text.str.extract(BARE_CLOCK)).fill_null(text).alias(name)
-                )
+                clock = text.str.replace(r"^(\d\d)(\d\d)(\d\d)?$", "$1:$2:$3").str.extract(BARE_CLOCK)
+                draft.frame = draft.frame.with_columns((day + " " + clock).fill_null(text).alias(name))
         header = draft.origins[0].headers[DAY]
         draft.frame = draft.frame.drop(DAY) if draft.has(header) else draft.frame.rename({DAY: header})
     if draft.has(PROVINCE):

@@ -19,13 +19,17 @@ from dolbom.words import phrase
 TITLE_ROWS = 40
 BRACKETS = r"\s*[(\[]([^)\]]*)[)\]]\s*$"
 TOTAL = (
-    r"(?i)^(?:(?:.*\s)?(?:합\s*계|소\s*계|총\s*계|총합계?)"
-    r"|계|전\s*국|전\s*체|(?:grand |sub-?)?totals?|sum)\s*(?:\(.*\))?:?$"
+    r"(?i)^(?:(?:.*\s)?(?:합\s*계|소\s*계|총\s*계|총합계?|누\s*계|계)"
+    r"|총\s*[\d,]+\s*[명건]|전\s*국|전\s*체|(?:grand |sub-?)?totals?|sum)\s*(?:\(.*\))?:?$"
 )
-REGISTRATION_HEADER = r"주민(등록)?번호|외국인등록번호|residentregistration|^rrn$|^jumin"
+REGISTRATION_HEADER = r"주민(등록)?(번호|앞|뒤)|뒷자리|외국인등록번호|residentregistration|^rrn$|^jumin"
+SOMEONE_ELSE = r"보호자|가족|배우자|자녀|비상|guardian|carer|emergency"
 DAY_HEADERS = {"date", "날짜", "일자", "측정일", "측정일자", "발생일", "발생일자", "방문일", "방문일자"}
 PROVINCE_HEADERS = {"시도", "시도명", "province", "state"}
-NOT_REGIONS = {"번호", "연번", "순번", "no", "비고", "note", "notes", "요일", "수집일", "주차", "연도", "년도"}
+NOT_REGION = (
+    r"^(?:번호|연번|순번|no|비고|notes?|요일|수집일|주차|[연년]도|unnamed\d+"
+    r"|(?:총|신규|누적|누계|전일|전주|대비|증감|검사|확진자?|사망자?|건?수|계|명)+)$"
+)
 # Under these names, columns wait to be joined to another one.
 DAY, PROVINCE = "\0day", "\0province"
 
@@ -55,11 +59,17 @@ def lay_out(sheet: Sheet, table: Table, named: Mapping[str, str]) -> Layout:
         if n in found.values():
             refuse(phrase("bad.registration_id"), sheet.source)
         note(Problem(phrase("note.registration_column"), sheet.source, column=header[n]))
+    # A header merged over both halves of the number leaves the second with none.
+    private += [n + 1 for n in private if header[n + 1 : n + 2] == [""]]
     names = {n: name for name, n in found.items()}
+    unset = {text for name in named if not named[name] for text in table.by_name[name].spellings}
     taken, unnamed = {*table.by_name, *found}, []
     for n, text in enumerate(header):
         if n not in names and n not in private:
             names[n] = text or f"column_{n + 1}"
+            # Polars takes these two for patterns, and a later reading must not match what the user has unset.
+            if re.fullmatch(r"\*|\^.*\$", text) or spelling(re.sub(BRACKETS, "", text)) in unset:
+                names[n] = f"other_{text}"
             while names[n] in taken:
                 names[n] += "_"
             taken.add(names[n])
@@ -119,7 +129,10 @@ def _texts(rows: Sequence[Sequence[str | None]]) -> list[list[str]]:
 def _match(header: Sequence[str], table: Table, named: Mapping[str, str]) -> dict[str, int]:
     """The position of each column that the header has."""
     whole = [spelling(text) for text in header]
-    bare = [spelling(re.sub(BRACKETS, "", unicodedata.normalize("NFKC", text))) for text in header]
+    bare = [
+        "" if re.search(SOMEONE_ELSE, spelt) else spelling(re.sub(BRACKETS, "", unicodedata.normalize("NFKC", text)))
+        for text, spelt in zip(header, whole, strict=True)
+    ]
     found = {name: whole.index(spelling(text)) for name, text in named.items() if text and spelling(text) in whole}
     for column in table.columns:
         if column.name not in found and named.get(column.name) != "":
@@ -158,7 +171,7 @@ def _unpivot(
     if "cases" in headers or ("date" in headers) == ("region" in headers):
         return None
     across = "region" if "date" in headers else "date"
-    counts = {name: text for name, text in others.items() if spelling(text) not in NOT_REGIONS}
+    counts = {name: text for name, text in others.items() if not re.search(NOT_REGION, spelling(text))}
     totals = [name for name, text in counts.items() if re.search(TOTAL, text)]
     if len(totals) < len(counts):
         counts = {name: text for name, text in counts.items() if name not in totals}

@@ -58,10 +58,15 @@ class Reader:
             ZoneInfo(self.tz or DEFAULT_ZONE)
         except (ZoneInfoNotFoundError, ValueError, OSError):
             refuse(phrase("bad.zone", value=self.tz), "--tz")
-        for name in self.columns:
+        columns = {}
+        for name, header in self.columns.items():
             table, _, column = name.rpartition(".")
             tables = [pick(TABLES, table, "--column")] if table else TABLES.values()
-            pick({known: None for each in tables for known in each.by_name}, column, "--column")
+            known = {it.name: it for each in tables for it in each.columns}
+            korean = {it.korean: it for each in tables for it in each.columns}
+            meant = korean.get(column) or pick(known, column, "--column")
+            columns[f"{table}.{meant.name}"] = header
+        self.columns = columns
 
     def together(self, sources: Mapping[str, Source | None]) -> dict[str, pl.DataFrame]:
         given = {name: source for name, source in sources.items() if source is not None}
@@ -122,7 +127,10 @@ class Reader:
             return self._sheets(sheets_of(path, in_place=False), table)
 
     def _sheets(self, sheets: list[Sheet], table: Table) -> list[Draft]:
-        """Of a workbook: the sheet named after the table, or else every sheet that has its columns."""
+        """Of a workbook: the sheet named after the table, or else those with its columns.
+
+        A log may go on from sheet to sheet. In a list, another sheet may as well be an example or the departed.
+        """
         named = {
             name.rpartition(".")[2]: text
             for name, text in self.columns.items()
@@ -132,6 +140,8 @@ class Reader:
         if len(chosen) > 1:
             with collecting_notes():
                 chosen = [sheet for sheet in chosen if lay_out(sheet, table, named).complete] or chosen[:1]
+        if len(chosen) > 1 and table.key:
+            refuse(phrase("bad.which_sheet", table=table.name), ", ".join(sheet.source for sheet in chosen[:5]))
         for sheet in sheets:
             if all(sheet is not other for other in chosen):
                 note(Problem(phrase("note.other_sheet", table=table.name), sheet.source))

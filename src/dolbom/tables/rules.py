@@ -45,6 +45,8 @@ def check(draft: Draft) -> None:
         midnight = C("time") == C("time").dt.truncate("1d")
         if all(rows.select(midnight.all() & midnight.any()).item() for rows in (draft.frame.head(20), draft.frame)):
             draft.refuse(midnight, "time", phrase("bad.no_clock"))
+    if draft.table.log and draft.has("time") and len(draft.origins) > 1:
+        _check_namesakes(draft)
     if draft.table.name == "cases" and draft.has("region", "date"):
         _merge_renamed_regions(draft)
     if not draft.table.rows_may_repeat:
@@ -64,6 +66,18 @@ def _check_ranges(draft: Draft) -> None:
             draft.refuse(outside & ~swapped if column.name == "lat" else outside, column.name, what)
         elif draft.has(column.name) and column.low is not None:
             draft.refuse(value < column.low, column.name, phrase("bad.below", low=column.low))
+
+
+def _check_namesakes(draft: Draft) -> None:
+    """Sheets named after one file are one person's only if they follow each other in time."""
+    unnamed = [n for n, origin in enumerate(draft.origins) if "person" not in origin.headers]
+    spans = (
+        draft.frame.filter(C(SHEET).is_in(unnamed))
+        .group_by("person", SHEET)
+        .agg(first=C("time").min(), last=C("time").max())
+    )
+    overlapping = spans.sort("first", SHEET).filter((C("first") <= C("last").cum_max().shift()).over("person"))
+    draft.problems += [Problem(phrase("bad.namesakes"), draft.origins[n].source) for n in overlapping[SHEET]]
 
 
 def _merge_renamed_regions(draft: Draft) -> None:

@@ -17,7 +17,7 @@ import polars as pl
 
 from dolbom.tables import delimited
 from dolbom.tables.limits import LIMITS, within
-from dolbom.tables.problems import refuse
+from dolbom.tables.problems import Problem, note, refuse
 from dolbom.words import phrase
 
 DELIMITED, WORKBOOKS, JSON = (".csv", ".tsv", ".txt"), (".xlsx", ".xlsm", ".xls"), (".json", ".jsonl")
@@ -47,14 +47,15 @@ def split_name(path: Path) -> tuple[str, str]:
 
 
 def table_files(folder: Path) -> list[Path]:
-    """The files in a folder and below that could hold a table. Hidden files and Excel's lock files cannot."""
-    return sorted(
+    """The files in a folder and below that could hold a table. Others are named in a note, unless they are hidden."""
+    files = sorted(
         path
         for path in folder.rglob("*")
-        if path.is_file()
-        and split_name(path)[1] in SUFFIXES
-        and not any(part.startswith((".", "~$")) for part in path.relative_to(folder).parts)
+        if path.is_file() and not any(part.startswith((".", "~$")) for part in path.relative_to(folder).parts)
     )
+    if others := [path.name for path in files if split_name(path)[1] not in SUFFIXES]:
+        note(Problem(phrase("note.not_tables", count=len(others), files=others[:5]), folder.name))
+    return [path for path in files if split_name(path)[1] in SUFFIXES]
 
 
 def sheets_of(path: Path, *, in_place: bool) -> list[Sheet]:
@@ -79,8 +80,13 @@ def sheets_of(path: Path, *, in_place: bool) -> list[Sheet]:
 def sheet_of(frame: Any, source: str, stem: str = "") -> Sheet:
     """A Polars or pandas frame as a sheet."""
     if not isinstance(frame, pl.DataFrame | pl.LazyFrame):
-        flat = frame.reset_index(drop=not any(frame.index.names))
-        frame = pl.DataFrame([_from_pandas(column).alias(str(name)) for name, column in flat.items()])
+        flat = frame.reset_index(
+            drop=not any(name and name not in frame for name in frame.index.names), allow_duplicates=True
+        )
+        header = [str(name) for name in flat.columns]
+        names = [f"{name}_{n}" if header.count(name) > 1 else name for n, name in enumerate(header)]
+        columns = [_from_pandas(flat.iloc[:, n]).alias(name) for n, name in enumerate(names)]
+        return Sheet(source, pl.LazyFrame(columns), header, stem)
     return Sheet(source, frame.lazy(), frame.collect_schema().names(), stem)
 
 
@@ -135,7 +141,10 @@ def _workbook(data: bytes, source: str, stem: str) -> list[Sheet]:
             _measure_workbook(data, source)
         book = fastexcel.read_excel(data)
         tabs = [book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string") for name in book.sheet_names]
-        filled = [tab for tab in tabs if tab.height and tab.width]
+        filled = [tab for tab in tabs if tab.height and tab.width and tab.visible == "visible"]
+        for tab in tabs:
+            if tab.height and tab.visible != "visible":
+                note(Problem(phrase("note.hidden_sheet"), f"{source} [{tab.name}]"))
         sheets = [
             Sheet(f"{source} [{tab.name}]" if len(filled) > 1 else source, tab.to_polars().lazy(), None, stem, tab.name)
             for tab in filled

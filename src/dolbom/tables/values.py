@@ -34,9 +34,15 @@ def tidy(text: pl.Series) -> pl.Series:
 
 def hide_registration_numbers(text: pl.Series) -> pl.Series:
     """Thirteen bare digits are left alone in a column of such codes, where a few fit the pattern only by chance."""
-    hidden = text.str.replace_all(rf"(^|[^\d.]|\D\.){REGISTRATION_NUMBER}(?-u:\b)", f"${{1}}{HIDDEN_NUMBER}")
+    hidden = text
+    for _ in range(2):  # two numbers may share the one character between them
+        hidden = hidden.str.replace_all(rf"(^|[^\d.]|\D\.){REGISTRATION_NUMBER}($|\D)", f"${{1}}{HIDDEN_NUMBER}${{2}}")
     code = text.str.contains(r"^\D{0,4}\d{13}$").fill_null(False)
     return text.zip_with(code, hidden) if (code & (hidden == text)).sum() > (code & (hidden != text)).sum() else hidden
+
+
+def may_be_registration_numbers(values: pl.Series) -> bool:
+    return values.dtype in (pl.Int64, pl.UInt64, pl.Float64) and values.is_between(10**12, 10**13).any()
 
 
 def is_nothing(text: pl.Series) -> pl.Series:

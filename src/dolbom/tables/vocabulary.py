@@ -9,9 +9,9 @@ YEARS = {"세": 1, "만": 1, "만나이": 1, "y": 1, "years": 1, "개월": 1 / 1
 HEADS = {"명": 1, "건": 1, "신규": 1, "new": 1, "n": 1, "천명": 1000}
 
 STATUSES: dict[str | None, str] = {
-    "clear": "정상 음성 없음 해당없음 미감염 무결 healthy negative susceptible none",
+    "clear": "정상 음성 없음 해당없음 미감염 무결 격리해제 아니오 healthy negative susceptible none n no",
     "contact": "접촉 접촉자 밀접접촉 밀접접촉자 exposed",
-    "infected": "확진 확진자 감염 감염자 양성 confirmed positive case",
+    "infected": "확진 확진자 감염 감염자 양성 예 confirmed positive case y yes",
     "recovered": "완치 완치자 회복",
     "immune": "면역",
 }
@@ -35,7 +35,7 @@ PERSON = Column(
 )
 PLACE = Column("place", "장소 place_id 장소ID 장소코드 장소번호 시설코드 방문장소 시설", required=True)
 PROGRAMME = Column(
-    "programme", "사업코드 programme_id program program_id 사업ID 서비스ID 프로그램 사업 서비스", required=True
+    "programme", "사업코드 programme_id program program_id 사업ID 서비스ID 프로그램 사업 서비스 사업명", required=True
 )
 REGION = Column("region", "지역 지역명 시군구 시군구명 자치구 읍면동 행정동 시도 시도명 district county province")
 LAT = Column("lat", "위도 latitude", "number", low=-90, high=90, units=DEGREES)
@@ -48,7 +48,12 @@ TIME = Column(
     required=True,
 )
 DATE = Column("date", "날짜 기준일 기준일자 일자 신고일 확진일 week_ending day week", "date")
-START = Column("start", "시작일시 방문일시 입장일시 시작시각 입장시각 start_time arrival 시작 방문일 방문일자", "time")
+START = Column(
+    "start",
+    "시작일시 방문일시 입장일시 시작시각 입장시각 start_time arrival 시작 "
+    "일시 time 시각 시간 방문일 방문일자 날짜 일자 date",
+    "time",
+)
 END = Column("end", "종료일시 퇴장일시 종료시각 퇴장시각 end_time departure 종료", "time")
 RADIUS = Column("radius_m", "반경 radius", "number", required=True, low=0, high=1_000_000, units=METRES)
 SENSOR = Column("sensor", "센서 센서명 sensor_name sensor_id 센서ID 센서번호 센서위치 location_name 설치위치")
@@ -64,7 +69,7 @@ SEX = Column(
         None: "미상 기타 전체 무관 남녀 unknown other u x all any both",
     },
 )
-STATUS = Column("status", "상태 감염상태 infection_status", "choice", choices=STATUSES)
+STATUS = Column("status", "상태 감염상태 확진여부 감염여부 infection_status", "choice", choices=STATUSES)
 STATUS_DATE = Column("status_date", "발생일 발병일 증상발생일 확진일 접촉일 onset onset_date", "date")
 DISEASE = Column("disease", "감염병 감염병명")
 

@@ -10,7 +10,7 @@ from dolbom.town.residents import district_centres
 C = pl.col
 # type: area in m², residents for each, and the share of residents who go to one
 PLACES = {"경로당": (90, 125, 0.2), "의원": (150, 500, 0.15), "마트": (600, 250, 0.4), "종교시설": (400, 250, 0.2)}
-CASE_DAYS, RISING = 210, 2
+CASE_DAYS, RISING = 420, 2
 
 
 def outbreak(people: pl.DataFrame, seed: int) -> Part:
@@ -62,10 +62,11 @@ def outbreak(people: pl.DataFrame, seed: int) -> Part:
 
 
 def epidemic(seed: int) -> Part:
-    """Daily cases among all the town's citizens. A wave has passed, and one district now doubles every six days."""
+    """Daily cases among all citizens. Waves have come and gone, and one district now doubles every six days."""
     rng, day = stream(seed, "epidemic"), np.arange(1 - CASE_DAYS, 1)[:, None]
-    peak = rng.normal(-120, 10, len(DISTRICTS))
-    rate = rng.uniform(2, 4, len(DISTRICTS)) * (1 + 4 * np.exp(-(((day - peak) / 20) ** 2)))
+    peaks = rng.normal([-360, -270, -180, -90], 15, (len(DISTRICTS), 4))
+    waves = np.exp(-(((day[..., None] - peaks) / 16) ** 2)).sum(axis=-1)
+    rate = rng.uniform(2, 4, len(DISTRICTS)) * (1 + 8 * waves)
     rate[:, RISING] *= 2 ** ((day[:, 0] + 16).clip(0) / 6)
     cases = pl.DataFrame(
         {"region": DISTRICTS * CASE_DAYS, "date": days(day.repeat(len(DISTRICTS))), "cases": rng.poisson(rate).ravel()}

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from dolbom import geo, progress
-from dolbom.tables import Frame, note, pick, read
+from dolbom.tables import Frame, note, pick, read, refuse
 from dolbom.tracks.order import in_order
 from dolbom.words import phrase
 
@@ -29,6 +29,10 @@ class Settings:
     cluster_fixes: int = 15
     window: int = 30
     min_angle_deg: float = 45
+
+    def __post_init__(self) -> None:
+        if not -90 <= self.area[0] <= self.area[2] <= 90:
+            refuse(phrase("bad.area"), "area")
 
 
 def clean(

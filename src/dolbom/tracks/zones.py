@@ -39,17 +39,16 @@ def wandering(
     decided = (
         table.with_columns(until=last, outside=beyond > accuracy)
         .filter(C("time") <= C("until"), C("outside") | ((beyond <= 0) & (accuracy <= C("radius_m").clip(50))))
-        .with_columns(after=C("time").shift(-1).over("person"), was_outside=C("outside").shift(1).over("person"))
+        .with_columns(back=pl.when(~C("outside")).then("time").backward_fill().over("person"))
     )
-    starts = ~C("was_outside").fill_null(False) | (C("time").diff() >= lapse)
-    returned = ~C("outside").shift(-1).over("person").fill_null(True) & (C("after") - C("time") < lapse)
+    starts = ~C("outside").shift(1).over("person").fill_null(False) | (C("time").diff() >= lapse)
     farthest = C("distance_m", "radius_m", "lat", "lon").sort_by(beyond).last()
     outings = (
-        decided.with_columns(outing=starts.cum_sum(), returned=returned)
+        decided.with_columns(outing=starts.cum_sum())
         .filter("outside")
         .group_by("outing", maintain_order=True)
         .agg(
-            C("person", "after", "until", "returned").last(),
+            C("person", "back", "until").last(),
             farthest,
             start=C("time").first(),
             end=C("time").last(),
@@ -60,7 +59,7 @@ def wandering(
         )
     )
     waited = C("start") + silence
-    unanswered = pl.when(waited <= C("until"), ~C("returned") | (waited < C("after"))).then(waited)
+    unanswered = pl.when(waited <= C("until"), C("back").is_null() | (waited < C("back"))).then(waited)
     facts = {"start": minute("start"), "far_m": C("distance_m").round(), "radius_m": C("radius_m")}
     return (
         outings.with_columns(raised_at=pl.min_horizontal("confirmed", unanswered))
@@ -68,8 +67,8 @@ def wandering(
         .with_columns(
             kind=pl.lit("left_zone"),
             score=(C("distance_m") / C("radius_m").clip(1)).round(2),
-            reason=pl.when("returned")
-            .then(reason("reason.left_zone_and_back", **facts, back=minute("after")))
+            reason=pl.when(C("back").is_not_null())
+            .then(reason("reason.left_zone_and_back", **facts, back=minute("back")))
             .otherwise(
                 reason("reason.left_zone", **facts, end=minute("end"), last_m="last_m", lat="last_lat", lon="last_lon")
             ),

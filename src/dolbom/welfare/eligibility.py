@@ -1,5 +1,6 @@
 """Who may apply for what."""
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -36,7 +37,9 @@ def _rules(people: pl.DataFrame, programme: dict[str, Any]) -> Iterator[tuple[Ph
     if programme["sex"]:
         yield phrase("answer.sex"), people["sex"] == programme["sex"]
     if programme["region"] not in (None, "전국", "전체"):
-        inside = {name: _lives_in(name, programme["region"]) for name in people["region"].drop_nulls().unique()}
+        areas = [area for area in re.split(r"[,;|/]", programme["region"]) if area.strip()]
+        answers = {name: {_lives_in(name, area) for area in areas} for name in people["region"].drop_nulls().unique()}
+        inside = {name: True in said or (None if None in said else False) for name, said in answers.items()}
         yield phrase("answer.region"), people["region"].replace_strict(inside, default=None, return_dtype=pl.Boolean)
     if programme["requires"]:
         answer = column_of(people, programme["requires"])

@@ -42,7 +42,7 @@ def say(what: Phrase, lang: Language | None = None) -> str:
 
 
 class _Speaker(Formatter):
-    """Adds to `str.format`: `{n:row|rows}` counts a noun, and `{parts: · }` joins a list."""
+    """Adds to `str.format`: `{n:row|rows}` counts a noun, and `{parts: or }` joins a list."""
 
     def __init__(self, lang: Language) -> None:
         self.templates = catalogue(lang)
