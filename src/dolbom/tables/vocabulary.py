@@ -56,6 +56,7 @@ START = Column(
 )
 END = Column("end", "종료일시 퇴장일시 종료시각 퇴장시각 end_time departure 종료", "time")
 RADIUS = Column("radius_m", "반경 radius", "number", required=True, low=0, high=1_000_000, units=METRES)
+POLYGON = Column("polygon", "경계 wkt")
 SENSOR = Column("sensor", "센서 센서명 sensor_name sensor_id 센서ID 센서번호 센서위치 location_name 설치위치")
 PHONE = Column("phone", "전화번호 연락처 휴대전화 휴대폰 휴대폰번호 핸드폰 전화 phone_number tel telephone mobile")
 ADDRESS = Column("address", "주소 도로명주소 거주지 소재지")
@@ -127,7 +128,17 @@ FIXES = Table(
     log=True,
     rows_may_repeat=True,
 )
-ZONES = Table("zones", "안심구역", (PERSON, LAT.needed(), LON.needed(), RADIUS, Column("name", "구역명 이름")))
+ZONES = Table("zones", "안심구역", (PERSON, LAT.needed(), LON.needed(), RADIUS, Column("name", "구역명 이름"), POLYGON))
+REGIONS = Table(
+    "regions",
+    "지역 행정구역",
+    (
+        Column("region", f"{REGION.names} name 이름 adm_nm emd_kor_nm sig_kor_nm ctp_kor_nm", required=True),
+        LAT.needed(),
+        LON.needed(),
+        POLYGON,
+    ),
+)
 EVENTS = Table(
     "events",
     "센서기록",
@@ -257,7 +268,7 @@ TABLES = {
     table.name: table
     for table in (
         *(PEOPLE, INFECTIONS, PLACES, VISITS),
-        *(FIXES, ZONES, EVENTS, HEARTBEATS, MOTION),
+        *(FIXES, ZONES, REGIONS, EVENTS, HEARTBEATS, MOTION),
         *(CASES, FLOWS, PROGRAMMES, QUESTIONS, ENROLMENTS),
         *(STAYS, FINDINGS),
     )
