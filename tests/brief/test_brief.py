@@ -110,3 +110,20 @@ def test_a_real_centres_folder_fills_all_five_sections(shared):
     assert all(len(section.outcome.items) and len(section.outcome.evidence) for section in brief.sections)
     assert brief.sections[2].outcome.summary["cases"] == 42
     assert set(brief.attention["person"][:4]) == {"G-1", "G-2"}
+
+
+def test_a_visit_booked_ahead_does_not_move_the_day(folder):
+    with (folder / "visits.csv").open("a", encoding="utf-8") as visits:
+        visits.write("SYN-0001,SYN-마트-1,2026-12-04,\n")
+    assert build(folder).on == date(2026, 11, 27)
+
+
+def test_a_rise_is_told_in_the_files_own_sums_even_when_days_are_missing(town, tmp_path):
+    rising, cases = town.truth.filter(kind="rising_cases")["region"][0], town.tables["cases"]
+    cases = cases.with_columns(C("cases") * (1 + (C("date") > date(2026, 11, 24))))
+    for missing in (1, 4):
+        given = cases.remove(C("date").is_between(date(2026, 11, 21), date(2026, 11, 20 + missing)), region=rising)
+        dolbom.write(given, tmp_path / "cases.csv")
+        total = given.filter(C("date") > date(2026, 11, 20), region=rising)["cases"].sum()
+        said = dolbom.in_words(build(tmp_path).attention.filter(region=rising))["reason"][0]
+        assert said.startswith(f"{total} cases from 11-21 to 11-27")

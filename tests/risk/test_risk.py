@@ -142,3 +142,27 @@ def test_the_heavier_feature_decides_the_clusters():
     assert cluster(rows, {"age": 7, "type": 3}, k=2)["cluster"].to_list() == [1, 2, 1, 2]
     assert cluster(rows, {"type": 0.9, "age": 0.1}, k=2).group_by("type").n_unique()["cluster"].to_list() == [1, 1]
     assert "Use one of: isr, age, type" in refusal(cluster, rows, {"gsr": 1})
+
+
+def test_being_named_as_a_contact_ends_neither_an_illness_nor_an_immunity():
+    infections = table("""
+        person status    status_date
+        ill    infected  2024-01-10
+        ill    contact   2024-01-12
+        immune immune    2023-01-01
+        immune contact   2024-01-12
+        again  recovered 2023-01-01
+        again  contact   2024-01-08
+    """)
+    found = scores(table("person age\n ill 70\n immune 70\n again 70"), infections=infections)
+    assert found.people["severity"].to_list() == pytest.approx([1, 0, 0.64])
+
+
+def test_the_disease_is_the_current_one_among_those_on_record():
+    people = table("""
+        person status    status_date disease
+        a      recovered 2022-03-01  covid-19
+        b      infected  2024-01-14  influenza
+        c      infected  2024-02-01  measles
+    """)
+    assert_frame_equal(scores(people).people, scores(people, disease="influenza").people)

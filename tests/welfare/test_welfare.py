@@ -94,3 +94,19 @@ def test_input_that_does_not_fit_is_refused(town, model):
         fit, table("person\n a"), table("person programme\n a x"), town.tables["programmes"]
     )
     assert "not a welfare model" in refusal(Model.from_bytes, model.to_bytes()[:-99])
+
+
+def test_a_borough_of_a_city_is_not_ruled_out_of_the_citys_programme():
+    people = pl.DataFrame({"person": list("abc"), "region": ["분당구", "서울 중구", "경기 성남시 분당구"]})
+    programmes = pl.DataFrame({"programme": ["city", "all"], "region": ["성남시", None]})
+    offers = recommend(people, table("person programme\n a all"), programmes)
+    assert offers.filter(programme="city")["person"].to_list() == ["a", "c"]
+
+
+def test_columns_that_say_who_someone_is_are_not_answers(town):
+    people = town.tables["people"].head(100).select("person", "독거", guardianPhone=pl.lit("x"))
+    people = people.with_columns(card=pl.int_range(pl.len()) * 7919 + 10**10)
+    _, notes = noted(fit, people, town.tables["enrolments"])
+    assert "독거" in notes
+    assert "guardianPhone" not in notes
+    assert "card" not in notes

@@ -18,10 +18,10 @@ C = pl.col
 CHARTS = 3
 SILENCE, LONG_SILENCE = timedelta(hours=24), timedelta(days=14)
 LEARN_DAYS, HISTORY_DAYS = 28, 45
-# The networks also flag ordinary bustle. A nurse is told only of what lasts, and is more than is usual.
+# The networks also flag ordinary bustle. A nurse is told of what lasts and is more than is usual, or is far more.
 WORTH_A_CALL = (
     (C("score") > 1)
-    & (C("end") - C("start") >= timedelta(minutes=15))
+    & ((C("end") - C("start") >= timedelta(minutes=15)) | (C("score") >= 5))
     & ((C("kind") != "insomnia") | ~C("start").dt.hour().is_between(5, 20))
 )
 

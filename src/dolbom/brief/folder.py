@@ -40,13 +40,18 @@ def find_tables(folder: Path) -> tuple[dict[str, list[Path]], list[Path]]:
 
 
 def last_day(drafts: dict[str, Draft], today: date) -> date | None:
-    """The last day on which anything was recorded. A date still to come is a slip, or a row made ready."""
-    days = []
+    """The last day on which anything was recorded. A date still to come is a slip, or a row made ready.
+
+    Visits may be booked ahead, so they set the day only where nothing is recorded daily.
+    """
+    days = {}
     for name, draft in drafts.items():
         if name in DATED and draft.has(DATED[name]):
             rows = draft.frame.drop_nulls("cases") if name == "cases" and draft.has("cases") else draft.frame
             dates = rows[DATED[name]].dt.date()
             if later := (dates > today).sum():
                 note(Problem(phrase("note.future_rows", count=later), draft.source))
-            days.append(dates.filter(dates <= today).max())
-    return max((day for day in days if isinstance(day, date)), default=None)
+            days[name] = dates.filter(dates <= today).max()
+    if days.keys() & {"fixes", "events", "cases"}:
+        days.pop("visits", None)
+    return max((day for day in days.values() if isinstance(day, date)), default=None)

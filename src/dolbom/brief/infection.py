@@ -8,7 +8,7 @@ import polars as pl
 from dolbom import forecast, risk
 from dolbom.brief.items import Outcome, Request, Tables, Urgency, items
 from dolbom.forecast.series import series_of
-from dolbom.tables import reason, refuse
+from dolbom.tables import note, reason, refuse
 from dolbom.words import phrase
 
 C = pl.col
@@ -50,7 +50,8 @@ def from_risk(tables: Tables, request: Request) -> Outcome:
     worst = found.places.filter(C("visitors") > 0).sort(
         C("recent_cases") * share, "gsr", "visitors", "place", descending=True
     )
-    return Outcome(pl.concat([places, people]), summary, worst.head(8).select("name", "cases", "contacts", "visitors"))
+    evidence = worst.head(8).select("name", "contacts", "visitors", cases="recent_cases")
+    return Outcome(pl.concat([places, people]), summary, evidence)
 
 
 def from_forecast(tables: Tables, request: Request) -> Outcome:
@@ -70,26 +71,45 @@ def from_forecast(tables: Tables, request: Request) -> Outcome:
             for name, level in {"low": 0.025, "middle": 0.5, "high": 0.975}.items()
         }
     )
+    # The series scales a week with missing days up to seven. A reason gives the sums that the file has.
+    weeks_ago = (last - C("date")).dt.total_days() // 7
+    reported = cases.group_by("region").agg(
+        summed_now=C("cases").filter(weeks_ago == 0).sum(),
+        summed_before=C("cases").filter(weeks_ago == 1).sum(),
+        end=C("date").filter(C("cases").is_not_null()).max(),
+    )
     regions = (
         pl.DataFrame({"region": series.regions, "before": series.cases[-2].round(), "now": series.cases[-1].round()})
         .fill_nan(None)
+        .join(reported, "region", maintain_order="left")
+        .with_columns(partial=C("now").is_null() & (C("summed_now") > 0), now=pl.coalesce("now", "summed_now"))
         .join(ahead.filter(C("date") == C("date").min()), "region", maintain_order="left")
         .with_columns(weight=(C("now") - C("before")) / (C("now") + C("before")).clip(1).sqrt())
     )
     rising = regions.filter(
-        C("now") >= LEAST_WEEKLY_CASES, C("weight") >= 2, C("now") >= 1.2 * C("before"), C("middle") > C("before")
+        C("summed_now") >= LEAST_WEEKLY_CASES,
+        C("summed_now") > C("summed_before"),
+        C("weight") >= 2,
+        C("now") >= 1.2 * C("before"),
+        C("partial") | (C("middle") > C("before")),
     )
-    end = series.ends[-1]
-    figures = {name: C(name) for name in ("before", "now", "low", "middle", "high")}
+    sums = {"now": C("summed_now"), "before": C("summed_before")}
+    week = (
+        pl.struct(key=pl.lit("reason.week_of"), date=C("end").dt.to_string("%m-%d"))
+        if cases["date"].dt.weekday().n_unique() < 4
+        else pl.struct(
+            key=pl.lit("reason.days"), start=pl.lit(f"{last - timedelta(6):%m-%d}"), end=pl.lit(f"{last:%m-%d}")
+        )
+    )
     rows = items(
         rising,
         kind=pl.lit("rising_cases"),
         urgency=pl.when(C("now") >= 2 * C("before"), C("weight") >= 3)
         .then(Urgency.TODAY.value)
         .otherwise(Urgency.WEEK.value),
-        reason=reason(
-            "reason.rising_cases", start=pl.lit(f"{end - timedelta(6):%m-%d}"), end=pl.lit(f"{end:%m-%d}"), **figures
-        ),
+        reason=pl.when("partial")
+        .then(reason("reason.rising_so_far", week=week, **sums))
+        .otherwise(reason("reason.rising_cases", week=week, **sums, low="low", middle="middle", high="high")),
         action=reason("action.rising_cases"),
     )
     shown = (
@@ -107,6 +127,9 @@ def from_forecast(tables: Tables, request: Request) -> Outcome:
     evidence = shown.select("region").join(
         pl.concat([history, ahead], how="diagonal").sort("date"), "region", maintain_order="left_right"
     )
-    return Outcome(
-        rows, phrase("summary.forecast", regions=len(regions), rising=len(rising), end=end), evidence.fill_nan(None)
-    )
+    unjudged = regions.filter(C("before").is_null() | C("partial") | (C("end") <= last - timedelta(7)))
+    unjudged = unjudged.join(rising, "region", how="anti", maintain_order="left")
+    if len(unjudged):
+        note(phrase("note.unjudged_regions", count=len(unjudged), regions=unjudged["region"][:5].to_list()))
+    summary = phrase("summary.forecast", regions=len(regions) - len(unjudged), rising=len(rising), end=last)
+    return Outcome(rows, summary, evidence.fill_nan(None))

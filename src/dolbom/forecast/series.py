@@ -59,7 +59,7 @@ def series_of(cases: pl.DataFrame, *, weekly: bool, week_end: int = SATURDAY) ->
     )
     gaps = table["date"].unique().sort().diff().drop_nulls().dt.total_days().to_numpy()
     if len(gaps) < LEAST_PERIODS - 1:
-        refuse(phrase("bad.too_short", least=LEAST_PERIODS), "cases")
+        refuse(phrase("bad.too_few_weeks" if weekly else "bad.too_short", least=LEAST_PERIODS), "cases")
     spacing = int(np.median(gaps))
     if spacing > WEEK and (gaps % WEEK).any():
         refuse(phrase("bad.spacing", days=spacing), "cases")
@@ -86,7 +86,7 @@ def series_of(cases: pl.DataFrame, *, weekly: bool, week_end: int = SATURDAY) ->
             note(phrase("note.unfinished_week", count=unfinished))
         values, last, step = _weeks(values[: max(len(values) - unfinished, 0)]), last - timedelta(unfinished), WEEK
     if len(values) < LEAST_PERIODS:
-        refuse(phrase("bad.too_short", least=LEAST_PERIODS), "cases")
+        refuse(phrase("bad.too_few_weeks", least=LEAST_PERIODS), "cases")
     values[..., 0] = values[..., 0].clip(0)  # a correction can outweigh a period's new cases
     ends = [last - timedelta(step * n) for n in reversed(range(len(values)))]
     return Series(regions.to_list(), ends, timedelta(step), values)

@@ -23,6 +23,7 @@ METHODS = {"ae-lstm": "dolbom.home.ae_lstm"}
 AT_REST = ["off", "0", "false", "closed", "close", "clear", "꺼짐", "닫힘", "해제", "미감지"]
 SAME_EPISODE = 60 * MINUTE
 USUAL_DAYS, LEEWAY = 28, 30 * MINUTE  # nobody keeps to the minute, so the usual count is over a wider span
+NEW_DAYS = 14  # a week of bad nights must not become the usual
 
 
 def detect(
@@ -101,7 +102,8 @@ def _finding(home: pl.DataFrame, clock: Ints, kind: str, first: int, raised: int
         clock[:first][home["sensor"][:first].to_numpy() == busiest[0][0]] if kind == "repetition" else clock[:first]
     )
     days_back = low // DAY - np.unique(clock[:first] // DAY)
-    back = DAY * days_back[days_back > 0][-USUAL_DAYS:]
+    earlier = days_back[days_back > 0]
+    back = DAY * earlier[: max(len(earlier) - NEW_DAYS, NEW_DAYS)][-USUAL_DAYS:]
     usual = np.searchsorted(past, high + LEEWAY - back) - np.searchsorted(past, low - LEEWAY - back)
     least, most = np.quantile(usual, [0.1, 0.9], method="nearest").tolist() if len(usual) else (0, 0)
     start, end = home["time"][first], home["time"][last]

@@ -69,7 +69,7 @@ def assess(
     settings, on = settings or Settings(), day(on, "on")
     tables = read_together(people=people, places=places, visits=visits, infections=infections)
     records = state.infection_records(tables["people"], tables.get("infections"))
-    illness = state.choose_disease(records, disease)
+    illness = state.choose_disease(records, disease, on)
     everyone = (
         PEOPLE.filled(tables["people"])
         .select("person", "age", "lat", "lon", "living_radius_m", "related_types")
@@ -116,7 +116,7 @@ def assess(
     )
     return Assessment(
         everyone.with_columns(C("severity", "isr").round(DIGITS), reason=_person_reason()),
-        sites.with_columns(C("gsr", "exposure").round(DIGITS), reason=_place_reason()),
+        sites.with_columns(C("gsr", "exposure").round(DIGITS), reason=_place_reason(illness.ill_days)),
         illness,
     )
 
@@ -145,10 +145,15 @@ def _person_reason() -> pl.Expr:
     )
 
 
-def _place_reason() -> pl.Expr:
+def _place_reason(ill_days: int) -> pl.Expr:
     counts = {name: C(name) for name in ("visitors", "cases", "contacts")}
+    older = C("cases") - C("recent_cases")
     return (
-        pl.when(C("cases") > 0, C("contacts") > 0)
+        pl.when(older > 0)
+        .then(
+            reason("reason.place_older_cases", **counts, older=older, days=pl.lit(ill_days), onset=_or_unknown("onset"))
+        )
+        .when(C("cases") > 0, C("contacts") > 0)
         .then(reason("reason.place_cases_contacts", **counts, onset=_or_unknown("onset")))
         .when(C("cases") > 0)
         .then(reason("reason.place_cases", **counts, onset=_or_unknown("onset")))

@@ -31,9 +31,12 @@ def infection_records(people: pl.DataFrame, infections: pl.DataFrame | None) -> 
     return records.with_columns(C("disease").replace(names))
 
 
-def choose_disease(records: pl.DataFrame, name: str | None) -> Disease:
-    """The disease called `name`, or else the only one in the records, or else COVID-19."""
-    named = records["disease"].drop_nulls().unique().sort().to_list()
+def choose_disease(records: pl.DataFrame, name: str | None, on: date) -> Disease:
+    """The disease called `name`, or else the only one in the records, or in the current ones, or else COVID-19."""
+    known = records.drop_nulls("disease").remove(C("status_date") > on)
+    longest = max(max(disease.watch_days, disease.ill_days) for disease in DISEASES.values())
+    current = known.remove(C("status_date") < on - timedelta(longest))
+    named = (current if len(current) else known)["disease"].unique().sort().to_list()
     if name is None and len(named) > 1:
         refuse(phrase("bad.which_disease", diseases=named))
     return pick(DISEASES, known_as(name or next(iter(named), "covid-19")), "disease")
@@ -51,10 +54,14 @@ def statuses(records: pl.DataFrame, on: date, disease: Disease) -> pl.DataFrame:
     undated = C("status_date").is_null() & C("status").is_in(["infected", "contact"])
     if count := relevant.select(undated.sum()).item():
         note(phrase("note.undated_status", count=count))
+    # Being named as a contact does not end an illness or an immunity.
+    own = pl.when(C("status") != "contact").then(pl.struct("status", "days")).forward_fill().over("person").struct
+    holds = (own["status"] == "immune") | (own["status"] == "infected") & (own["days"] <= disease.ill_days)
     return (
         relevant.remove(C("status_date") > on)
         .with_columns(days=pl.when(undated).then(0).otherwise((on - C("status_date")).dt.total_days()))
         .sort("days", C("status").cast(COURSE), descending=[True, False])
+        .remove(C("status") == "contact", holds)
         .unique("person", keep="last")
         .select("person", "status", "status_date", "days")
     )

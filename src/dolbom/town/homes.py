@@ -35,7 +35,7 @@ def homes(people: pl.Series, seed: int) -> Part:
             kind, when = PLANTED[n]
             sensors = sorted({sensor for _, sensor in logs})
             for ago in when:
-                first, last, used, actions = (1, 3.7, sensors, 20) if kind == "insomnia" else (14, 15, ["냉장고"], 16)
+                first, last, used, actions = (1, 3.7, sensors, 20) if kind == "insomnia" else (14, 15, ["냉장고"], 28)
                 logs += _actions(rng, rng.uniform(first, last, actions) * HOUR - ago * DAY, used, most=12)
             planted.append(
                 {

@@ -1,4 +1,4 @@
-"""What all parts of the town share. Every name in it starts with 가상, "synthetic", or with SYN."""
+"""What all parts of the town share. People and places are named with 가상, "synthetic", or with SYN."""
 
 import zlib
 from dataclasses import dataclass

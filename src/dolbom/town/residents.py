@@ -72,7 +72,7 @@ def welfare(people: pl.DataFrame, seed: int) -> Part:
         eligible = people.filter(C("age") >= (least_age or 0), C(requires) == "예" if requires else True)
         chance = eligible.with_columns(chance=pl.when(typical).then(share).otherwise(0.05))["chance"].to_numpy()
         enrolled.append(eligible.filter(rng.random(len(eligible)) < chance).select("person", programme=pl.lit(code)))
-    owed = people.filter(C("age") >= 70, C("소득수준") == "하")["person"]
+    owed = people.filter(C("age") >= 72, C("소득수준") == "하")["person"]
     missing = owed.gather(rng.choice(len(owed), max(len(people) // 400, 1), replace=False)).sort()
     enrolments = pl.concat(enrolled).remove(C("person").is_in(missing.implode()), programme="pension")
     programmes = pl.DataFrame(

@@ -15,6 +15,7 @@ from dolbom.welfare.survey import column_of
 from dolbom.words import Phrase, phrase
 
 Mask = NDArray[np.bool_]
+METROPOLISES = ("서울", "부산", "대구", "인천", "광주", "대전", "울산")
 
 
 def screen(people: pl.DataFrame, programmes: pl.DataFrame) -> tuple[Mask, list[list[tuple[Phrase | str, Mask]]]]:
@@ -53,11 +54,15 @@ def _lives_in(home: str, area: str) -> bool | None:
     if set(theirs) <= set(ours):
         return True
     ranks = [{_rank(part): part for part in key} for key in (ours, theirs)]
+    for parts in ranks:
+        # A 구 is a district of a metropolis, but elsewhere it is a part of a 시.
+        if "borough" in parts and parts.get("province") in METROPOLISES:
+            parts.setdefault("district", parts["borough"])
     if any(ranks[0][rank] != ranks[1][rank] for rank in ranks[0].keys() & ranks[1].keys()):
         return False
     return True if theirs[-1] in ours else None
 
 
 def _rank(part: str) -> str:
-    ranks = {"시": "district", "군": "district", "구": "district", "읍": "town", "면": "town", "동": "town"}
+    ranks = {"시": "district", "군": "district", "구": "borough", "읍": "town", "면": "town", "동": "town"}
     return "province" if part in PROVINCES else ranks.get(part[-1], "other")

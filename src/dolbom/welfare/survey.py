@@ -16,7 +16,7 @@ from dolbom.words import Phrase, phrase
 
 BASICS = {"age": "number", "sex": "category", "region": "category"}
 IDENTIFYING = (
-    r"성명|이름|보호자|담당|전화|연락처|휴대폰|주소|번호|생년월일|메일|비고|메모"
+    r"성명|이름|보호자|담당|전화|연락|휴대폰|주소|번호|생년월일|생일|메일|비고|메모"
     r"|(^|[\W_])(name|surname|phone|tel|mobile|address|id|e-?mail|dob|birth_?date|notes?|memo)($|[\W_])"
 )
 LEAST_PEOPLE, MOST_CATEGORIES = 5, 50
@@ -80,7 +80,17 @@ def column_of(people: pl.DataFrame, name: str) -> pl.Series | None:
 
 def answer_columns(people: pl.DataFrame) -> list[str]:
     """The further columns of `people`, without those that say who someone is."""
-    return [name for name in people.columns if name not in PEOPLE.by_name and not re.search(IDENTIFYING, name.lower())]
+    return [column.name for column in people if column.name not in PEOPLE.by_name and not _identifies(column)]
+
+
+def _identifies(column: pl.Series) -> bool:
+    """By its header, or because it holds long numbers that hardly anyone shares."""
+    if re.search(IDENTIFYING, re.sub("(?<=[a-z])(?=[A-Z])", "_", column.name).lower()):
+        return True
+    said = as_text(column).drop_nulls()
+    return bool(
+        len(said) >= LEAST_PEOPLE and said.n_unique() > 0.95 * len(said) and said.str.contains(r"^[\d-]{9,}$").all()
+    )
 
 
 def surveyed(people: pl.DataFrame, enrolments: pl.DataFrame) -> pl.DataFrame:
