@@ -4,15 +4,16 @@ import re
 
 import polars as pl
 
-from dolbom.tables import times, values
+from dolbom.tables import outlines, times, values
 from dolbom.tables.draft import HEADER, ROW, SHEET, Draft
-from dolbom.tables.layout import DAY, PROVINCE, TOTAL, Layout
+from dolbom.tables.layout import DAY, FROM_POLYGON, PROVINCE, TOTAL, Layout
 from dolbom.tables.limits import within
 from dolbom.tables.schema import Column, Table, spelling
 from dolbom.words import phrase
 
 C = pl.col
 SAMPLE_ROWS = 100
+FIRST_GPS_YEAR = 1980
 FOOTNOTE = r"(?i)^(?:[※*#]|```|이하\s*여백|(?:주|자료|출처|작성자?|작성일|source|notes?)\s*\d*\s*[:)])"
 ROUNDED_ID = r"^\d(\.\d+)?E\+\d\d$"
 # Excel keeps a bare time of day on the last day of 1899.
@@ -23,7 +24,10 @@ def draft_of(layout: Layout, table: Table, tz: str, *, spreadsheet: bool) -> Dra
     draft = Draft(table, _collect(layout, table, tz), [layout.origin], list(layout.problems))
     within("rows", len(draft.frame), draft.source)
     draft.frame = draft.frame.with_columns(pl.lit(0, pl.UInt32).alias(SHEET))
-    _drop_what_is_not_data(draft, _tidy_text(draft))
+    distinct = _tidy_text(draft)
+    if points := layout.origin.mapped and table.log and draft.has("time"):
+        draft.drop(C("time").is_null(), "", phrase("note.no_time"))
+    _drop_what_is_not_data(draft, distinct)
     for name in layout.unnamed:
         if draft.frame[name].null_count() == len(draft.frame):
             draft.frame = draft.frame.drop(name)
@@ -35,7 +39,15 @@ def draft_of(layout: Layout, table: Table, tz: str, *, spreadsheet: bool) -> Dra
             draft.frame = draft.frame.with_columns(_typed(draft, column, tz, layout.scales.get(name, 1)).alias(name))
         elif name != HEADER and draft.frame[name].dtype == pl.String:
             draft.frame = draft.frame.with_columns(values.plain_numbers(draft.frame[name]))
+    if points:
+        draft.note(C("time").dt.year() < FIRST_GPS_YEAR, "", phrase("note.unset_clock"))
+    if _has_polygons(draft):
+        outlines.settle(draft)
     return draft
+
+
+def _has_polygons(draft: Draft) -> bool:
+    return draft.table.may_have_polygons and draft.has("polygon")
 
 
 def _collect(layout: Layout, table: Table, tz: str) -> pl.DataFrame:
@@ -73,7 +85,8 @@ def _tidy_text(draft: Draft) -> dict[str, pl.Series]:
     for name, raw in zip(names, pl.collect_all(draft.frame.lazy().select(C(n).unique()) for n in names), strict=True):
         typed = raw.to_series()
         distinct[name] = tidy = values.tidy(typed)
-        if name not in declared or declared[name].kind == "text":
+        outline = name == "polygon" and _has_polygons(draft)  # refused later, unless it is all coordinates
+        if not outline and (name not in declared or declared[name].kind == "text"):
             distinct[name] = values.hide_registration_numbers(tidy)
         if len(private := typed.filter(distinct[name] != tidy)):
             rows = C(name).is_in(private.implode())
@@ -163,6 +176,8 @@ def _typed(draft: Draft, column: Column, tz: str, scale: float) -> pl.Series:
     if typed.null_count():
         nothing = values.is_nothing(values.as_text(raw))
         draft.refuse(typed.is_null() & ~nothing, name, what)
+        if name in FROM_POLYGON and _has_polygons(draft):
+            nothing &= values.is_nothing(values.as_text(draft.frame["polygon"]))
         if column.required and not column.may_be_blank:
             draft.refuse(typed.is_null() & nothing, name, phrase("bad.blank"))
     return typed

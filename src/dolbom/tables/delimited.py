@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from collections import Counter
 from contextlib import suppress
 from itertools import zip_longest
@@ -83,6 +84,7 @@ def _dialect(head: str, source: str) -> tuple[str, int]:
         return max(((rows / widths.total(), width) for width, rows in widths.items() if width > 1), default=(0, 0))
 
     separator = max(",\t;|", key=agreement)
-    width = 1 + max(line.count(separator) for line in head.split("\n", 100)[:100])
+    # The commas between a polygon's thousands of vertices are not columns.
+    width = 1 + max(re.sub(r"\(\([-\d .,()]*", "", line).count(separator) for line in head.split("\n", 100)[:100])
     within("columns", width, source)
     return separator, width

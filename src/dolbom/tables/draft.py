@@ -16,10 +16,11 @@ Mask = pl.Expr | pl.Series
 
 @dataclass(frozen=True)
 class Origin:
-    """A sheet's name, and the header under which it has each column."""
+    """A sheet's name, and the header under which it has each column. It is `mapped` if its sheet is."""
 
     source: str
     headers: Mapping[str, str]
+    mapped: bool = False
 
 
 @dataclass

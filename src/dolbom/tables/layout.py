@@ -17,6 +17,8 @@ from dolbom.tables.values import as_text, tidy
 from dolbom.words import phrase
 
 TITLE_ROWS = 40
+EVERYONE = "*"
+FROM_POLYGON = ("lat", "lon", "radius_m")
 BRACKETS = r"\s*[(\[]([^)\]]*)[)\]]\s*$"
 TOTAL = (
     r"(?i)^(?:(?:.*\s)?(?:합\s*계|소\s*계|총\s*계|총합계?|누\s*계|계)"
@@ -53,7 +55,9 @@ class Layout:
 def lay_out(sheet: Sheet, table: Table, named: Mapping[str, str]) -> Layout:
     """`named` maps a column to the header that the user says it has."""
     header, header_row, above = _find_header(sheet, table, named)
-    found = _match(header, table, named)
+    # In a map format `id` numbers the features, so it is not a person unless the user says so.
+    serial = "id" if sheet.mapped and "id" not in map(spelling, named.values()) else None
+    found = _match(["" if spelling(text) == serial else text for text in header], table, named)
     private = [n for n, text in enumerate(header) if re.search(REGISTRATION_HEADER, spelling(text))]
     for n in private:
         if n in found.values():
@@ -94,6 +98,12 @@ def lay_out(sheet: Sheet, table: Table, named: Mapping[str, str]) -> Layout:
         rows, present = rows.with_columns(person=pl.lit(sheet.stem or table.name)), present | {"person"}
         if others:
             note(Problem(phrase("note.one_person", others=list(others.values())[:8]), sheet.source))
+    if table.name == "zones" and sheet.mapped and "person" not in found:
+        rows, present = rows.with_columns(person=pl.lit(EVERYONE)), present | {"person"}
+        note(Problem(phrase("note.everyone"), sheet.source))
+    if table.may_have_polygons and "polygon" in names.values():
+        lacking = [name for name in FROM_POLYGON if name in table.by_name and name not in found]
+        rows, present = rows.with_columns(pl.lit(None, pl.Float64).alias(n) for n in lacking), present | set(lacking)
     seen = [text[:30] for text in header if text][:12] if found or sheet.header is not None else []
     missing = [column for column in table.columns if column.required and column.name not in present]
     key = "bad.no_column" if seen else "bad.no_header"
@@ -104,7 +114,8 @@ def lay_out(sheet: Sheet, table: Table, named: Mapping[str, str]) -> Layout:
             scales[name] = _scale(table.by_name.get(name), text)
         except InputError as error:
             problems.append(Problem(error.problems[0].what, sheet.source, column=text))
-    return Layout(rows, top, Origin(sheet.source, headers), scales, unnamed, problems, complete=not missing)
+    origin = Origin(sheet.source, headers, sheet.mapped)
+    return Layout(rows, top, origin, scales, unnamed, problems, complete=not missing)
 
 
 def _find_header(sheet: Sheet, table: Table, named: Mapping[str, str]) -> tuple[list[str], int, str]:

@@ -8,6 +8,8 @@ LIMITS = {
     "unpacked_bytes": 2 << 30,
     "json_bytes": 256 << 20,
     "json_depth": 32,
+    "xml_bytes": 256 << 20,
+    "xml_depth": 32,
     "rows": 100_000_000,
     "columns": 16_384,
     "sheet_cells": 100_000_000,

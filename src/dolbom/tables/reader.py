@@ -117,14 +117,16 @@ class Reader:
             [draft.origins[0] for draft in drafts],
             problems + [problem for draft in drafts for problem in draft.problems],
         )
+        if whole.frame.is_empty() and not whole.problems:
+            whole.problems += [Problem(phrase("bad.no_points"), it.source) for it in whole.origins if it.mapped]
         rules.check(whole)
         return whole
 
     def _file(self, path: Path, table: Table) -> list[Draft]:
         try:
-            return self._sheets(sheets_of(path, in_place=True), table)
+            return self._sheets(sheets_of(path, table, in_place=True), table)
         except pl.exceptions.ComputeError:
-            return self._sheets(sheets_of(path, in_place=False), table)
+            return self._sheets(sheets_of(path, table, in_place=False), table)
 
     def _sheets(self, sheets: list[Sheet], table: Table) -> list[Draft]:
         """Of a workbook: the sheet named after the table, or else those with its columns.

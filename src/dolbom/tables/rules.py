@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import polars as pl
 
 from dolbom.tables.draft import HEADER, ROW, SHEET, Draft
+from dolbom.tables.outlines import PROJECTED
 from dolbom.tables.problems import Problem, note
 from dolbom.tables.regions import matches, region_key
 from dolbom.words import phrase
@@ -54,16 +55,19 @@ def check(draft: Draft) -> None:
 
 
 def _check_ranges(draft: Draft) -> None:
-    swapped = pl.lit(False)
+    swapped = projected = pl.lit(False)
     if draft.has("lat", "lon") and "lat" in draft.table.by_name:
         swapped = (C("lat").abs().is_between(90, 180, "right") & (C("lon").abs() <= 90)).fill_null(False)
         draft.refuse(swapped, "lat", phrase("bad.swapped"))
+        projected = pl.all_horizontal(C("lat", "lon").abs() > PROJECTED).fill_null(False)
+        draft.refuse(projected, "lat", phrase("bad.projected"))
     for column in draft.table.columns:
         value = C(column.name)
         if draft.has(column.name) and column.high is not None:
             outside = ~value.is_between(column.low, column.high)
             what = phrase("bad.range", low=column.low, high=column.high)
-            draft.refuse(outside & ~swapped if column.name == "lat" else outside, column.name, what)
+            explained = {"lat": swapped | projected, "lon": projected}.get(column.name)
+            draft.refuse(outside if explained is None else outside & ~explained, column.name, what)
         elif draft.has(column.name) and column.low is not None:
             draft.refuse(value < column.low, column.name, phrase("bad.below", low=column.low))
 

@@ -83,6 +83,10 @@ class Table:
     def by_name(self) -> dict[str, Column]:
         return {column.name: column for column in self.columns}
 
+    @property
+    def may_have_polygons(self) -> bool:
+        return "lat" in self.by_name and not self.log
+
     def is_called(self, name: str) -> bool:
         return spelling(name) in map(spelling, (self.name, *self.names.split()))
 

@@ -1,13 +1,12 @@
 """From a file or a frame to sheets of cells, before any of them has a meaning."""
 
 import gzip
-import json
 import re
 import zipfile
 import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from io import BytesIO
 from pathlib import Path
 from typing import Any
@@ -15,13 +14,15 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from dolbom.tables import delimited
+from dolbom.tables import delimited, documents, gps
+from dolbom.tables.gps.geolife import is_labels
 from dolbom.tables.limits import LIMITS, within
 from dolbom.tables.problems import Problem, note, refuse
+from dolbom.tables.schema import Table
 from dolbom.words import phrase
 
-DELIMITED, WORKBOOKS, JSON = (".csv", ".tsv", ".txt"), (".xlsx", ".xlsm", ".xls"), (".json", ".jsonl")
-SUFFIXES = (*DELIMITED, *WORKBOOKS, *JSON, ".parquet")
+DELIMITED, WORKBOOKS, JSON = (".csv", ".tsv", ".txt"), (".xlsx", ".xlsm", ".xls"), (".json", ".jsonl", ".geojson")
+SUFFIXES = (*DELIMITED, *WORKBOOKS, *JSON, ".parquet", *gps.FORMATS)
 
 
 @dataclass(frozen=True)
@@ -29,7 +30,8 @@ class Sheet:
     """Cells, with their `header` if the format has one. Otherwise the header is somewhere among the first rows.
 
     `source` names the sheet in messages, `stem` is its file's bare name, and `tab` its name in a workbook.
-    Where `cells` are still on the disk, `top` has their first rows in memory.
+    Where `cells` are still on the disk, `top` has their first rows in memory. A `mapped` sheet has a row for each
+    point or feature of a GPS or map format.
     """
 
     source: str
@@ -38,6 +40,7 @@ class Sheet:
     stem: str = ""
     tab: str = ""
     top: pl.LazyFrame | None = None
+    mapped: bool = False
 
 
 def split_name(path: Path) -> tuple[str, str]:
@@ -53,12 +56,13 @@ def table_files(folder: Path) -> list[Path]:
         for path in folder.rglob("*")
         if path.is_file() and not any(part.startswith((".", "~$")) for part in path.relative_to(folder).parts)
     )
-    if others := [path.name for path in files if split_name(path)[1] not in SUFFIXES]:
+    tables = dict.fromkeys(path for path in files if split_name(path)[1] in SUFFIXES and not is_labels(path))
+    if others := [path.name for path in files if path not in tables]:
         note(Problem(phrase("note.not_tables", count=len(others), files=others[:5]), folder.name))
-    return [path for path in files if split_name(path)[1] in SUFFIXES]
+    return list(tables)
 
 
-def sheets_of(path: Path, *, in_place: bool) -> list[Sheet]:
+def sheets_of(path: Path, table: Table, *, in_place: bool) -> list[Sheet]:
     """The sheets in a file. With `in_place`, a large text file is not loaded: its faults show when it is collected."""
     source, (stem, suffix) = path.name, split_name(path)
     with _opening(path):
@@ -72,8 +76,15 @@ def sheets_of(path: Path, *, in_place: bool) -> list[Sheet]:
         refuse(phrase("bad.empty"), source)
     if suffix in WORKBOOKS:
         return _workbook(data, source, stem)
-    if suffix in JSON or suffix == ".parquet":
-        return [sheet_of(_json(data, source) if suffix in JSON else _parquet(data, source), source, stem)]
+    if suffix == ".parquet":
+        return [sheet_of(_parquet(data, source), source, stem)]
+    if suffix in gps.FORMATS:
+        return [replace(sheet_of(gps.from_file(data, path, suffix, table), source, stem), mapped=True)]
+    if suffix in JSON:
+        document = documents.parse(data, source)
+        if (cells := gps.from_json(document, source, suffix, table)) is not None:
+            return [replace(sheet_of(cells, source, stem), mapped=True)]
+        return [sheet_of(documents.cells_of(documents.records_in(document, source), source), source, stem)]
     return [Sheet(source, delimited.parse(data, source).lazy(), stem=stem)]
 
 
@@ -165,35 +176,3 @@ def _measure_workbook(data: bytes, source: str) -> None:
                 if corner := re.search(rb'<(?:\w+:)?dimension ref="\w+:([A-Z]+\d+)"', part.read(4096)):
                     row, column = xl_cell_to_rowcol(corner[1].decode())
                     within("sheet_cells", (row + 1) * (column + 1), source)
-
-
-def _json(data: bytes, source: str) -> pl.DataFrame:
-    """A list of records (bare, one to a line, or the only list in an object), or an object of columns."""
-    within("json_bytes", len(data), source)
-    text = delimited.decode(data, source).strip()
-    brackets = np.frombuffer(re.sub(r'"(?:[^"\\]|\\.)*+"?|[^][{}"]+', "", text).encode(), np.uint8)
-    within("json_depth", int(np.where(np.isin(brackets, list(b"[{")), 1, -1).cumsum().max(initial=0)), source)
-    decoder, values, at = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=str), [], 0
-    try:
-        while start := re.compile(r"\S").search(text, at):
-            value, at = decoder.raw_decode(text, start.start())
-            values.append(value)
-    except json.JSONDecodeError as error:
-        refuse(phrase("bad.json", line=error.lineno, at=error.colno), source)
-    records = values[0] if len(values) == 1 else values
-    if isinstance(records, dict):
-        lists = [value for value in records.values() if isinstance(value, list)]
-        if len(lists) == len(records) > 1 and len(set(map(len, lists))) == 1:
-            records = [dict(zip(records, row, strict=True)) for row in zip(*lists, strict=True)]
-        else:
-            records = lists[0] if len(lists) == 1 else [records]
-    if not isinstance(records, list) or not all(isinstance(record, dict) for record in records):
-        refuse(phrase("bad.json_shape"), source)
-    names = dict.fromkeys(name for record in records for name in record)
-    within("columns", len(names), source)
-    within("sheet_cells", len(names) * len(records), source)
-    return pl.DataFrame([pl.Series(name, [_text(row.get(name)) for row in records], pl.String) for name in names])
-
-
-def _text(value: object) -> str | None:
-    return value if value is None or isinstance(value, str) else json.dumps(value, ensure_ascii=False)

@@ -6,6 +6,7 @@ from functools import cache
 from typing import cast
 
 import polars as pl
+import polars.selectors as cs
 
 from dolbom.tables.problems import refuse
 from dolbom.tables.schema import DEFAULT_ZONE
@@ -96,6 +97,10 @@ def parse(values: pl.Series, tz: str) -> Parsed:
     local = _local(_plausible(rows["clock"]), tz)
     instants = _plausible(rows["utc"]).dt.replace_time_zone("UTC").dt.convert_time_zone(tz)
     return Parsed(local.times.fill_null(instants), rows["ambiguous"], local.skipped_hour, local.repeated_hour)
+
+
+def with_iso_times(table: pl.DataFrame) -> pl.DataFrame:
+    return table.with_columns(cs.datetime(time_zone="*").dt.to_string("%Y-%m-%dT%H:%M:%S%.f%:z"))
 
 
 def on_clock_of(times: pl.Series, moment: datetime) -> pl.Expr:

@@ -1,15 +1,18 @@
-"""The one way out: a table as CSV, Excel, Parquet or JSON, written whole or not at all."""
+"""The one way out: a table as CSV, Excel, Parquet, JSON, GPX or GeoJSON, written whole or not at all."""
 
 import io
 import os
 import uuid
 from collections.abc import Callable, Mapping
+from functools import partial
 from pathlib import Path
 
 import polars as pl
 import polars.selectors as cs
 
+from dolbom.tables.gps import geojson, gpx
 from dolbom.tables.problems import refuse
+from dolbom.tables.times import with_iso_times as with_iso_times
 from dolbom.tables.values import FORMULA_START
 from dolbom.words import phrase
 
@@ -26,7 +29,9 @@ def to_bytes(table: pl.DataFrame, path: Path) -> bytes:
 
 
 def writer_for(path: Path) -> Callable[[pl.DataFrame, io.BytesIO], None]:
+    writers: dict[str, Callable[[pl.DataFrame, io.BytesIO], None]]
     writers = {".csv": _csv, ".xlsx": _xlsx, ".parquet": _parquet, ".json": _json}
+    writers |= {".gpx": partial(_mapped, gpx.written, path), ".geojson": partial(_mapped, geojson.written, path)}
     return writers.get(path.suffix.lower()) or refuse(phrase("bad.format", formats=list(writers)), str(path))
 
 
@@ -53,10 +58,6 @@ def write_files(contents: Mapping[Path, bytes]) -> None:
                 part.unlink()
 
 
-def with_iso_times(table: pl.DataFrame) -> pl.DataFrame:
-    return table.with_columns(cs.datetime(time_zone="*").dt.to_string("%Y-%m-%dT%H:%M:%S%.f%:z"))
-
-
 def as_csv(table: pl.DataFrame) -> str:
     """An apostrophe keeps text that looks like a formula as text in a spreadsheet. Our reader takes it off again."""
     formula = rf"^({FORMULA_START})"
@@ -75,6 +76,12 @@ def _parquet(table: pl.DataFrame, file: io.BytesIO) -> None:
 
 def _json(table: pl.DataFrame, file: io.BytesIO) -> None:
     with_iso_times(table).write_json(file)
+
+
+def _mapped(written: Callable[[pl.DataFrame], bytes], path: Path, table: pl.DataFrame, file: io.BytesIO) -> None:
+    if not {"lat", "lon"} <= set(table.columns):
+        refuse(phrase("bad.no_positions"), str(path))
+    file.write(written(table))
 
 
 def _xlsx(table: pl.DataFrame, file: io.BytesIO) -> None:
