@@ -178,6 +178,7 @@ def test_a_large_file_is_read_like_a_small_one_whatever_comes_at_its_end(file, t
         ("e.xls", b"<html><table></table></html>", "not a readable Excel"),
         ("e.parquet", b"PAR1 cut short", "not a whole Parquet"),
         ("e.json", '[{"person": 1,', "line 1"),
+        ("e.json", r'[{"sensor": "\ud83d"}]', "not a whole JSON file"),
         ("e.json", "[1, 2]", "list of objects"),
         ("e.json", "[]", "no header"),
         ("e.json", "[" * 100_000, "levels of JSON nesting"),

@@ -282,6 +282,7 @@ def test_in_geolife_the_person_is_the_users_folder(file, tmp_path):
         ("a.rec", "time,lat,lon", "not a whole OwnTracks file"),
         ("a.plt", "time,lat,lon", "not a whole GeoLife file"),
         ("a.geojson", '{"features": 3}', "not a whole GeoJSON file"),
+        ("a.geojson", features(), "no point with both a time and a position"),
         ("a.geojson", features((LINE, {"times": [T1]})), "1 time for 2 positions"),
         ("a.json", '{"semanticSegments": [{"visit": 3}]}', "not a whole Google Timeline file"),
     ],

@@ -16,6 +16,8 @@ from dolbom.words import phrase
 
 HEAD = 256 << 10
 LARGE = 8 << 20
+# The commas between a polygon's thousands of vertices are not columns.
+QUOTED_POLYGON = r'(?i)(^|[,\t;|])"(?:multi)?polygon[ zm]*\([-\d .,()e]*'
 
 
 def decode(data: bytes, source: str) -> str:
@@ -47,7 +49,7 @@ def parse(data: bytes, source: str) -> pl.DataFrame:
     if not text.strip():
         refuse(phrase("bad.empty"), source)
     if dialect := _regular_dialect(text[:HEAD], source):
-        with suppress(pl.exceptions.ComputeError):
+        with suppress(pl.exceptions.ComputeError, pl.exceptions.SchemaError):
             return _scan(text.encode(), *dialect).collect()
     return _parse_typed(text, source)
 
@@ -84,7 +86,6 @@ def _dialect(head: str, source: str) -> tuple[str, int]:
         return max(((rows / widths.total(), width) for width, rows in widths.items() if width > 1), default=(0, 0))
 
     separator = max(",\t;|", key=agreement)
-    # The commas between a polygon's thousands of vertices are not columns.
-    width = 1 + max(re.sub(r"\(\([-\d .,()]*", "", line).count(separator) for line in head.split("\n", 100)[:100])
+    width = 1 + max(re.sub(QUOTED_POLYGON, r"\1", line).count(separator) for line in head.split("\n", 100)[:100])
     within("columns", width, source)
     return separator, width

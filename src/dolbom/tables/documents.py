@@ -50,7 +50,10 @@ def cells_of(records: Sequence[Record], source: str) -> pl.DataFrame:
     names = dict.fromkeys(name for record in records for name in record)
     within("columns", len(names), source)
     within("sheet_cells", len(names) * len(records), source)
-    return pl.DataFrame([pl.Series(name, [as_cell(row.get(name)) for row in records], pl.String) for name in names])
+    try:
+        return pl.DataFrame([pl.Series(key, [as_cell(row.get(key)) for row in records], pl.String) for key in names])
+    except UnicodeEncodeError:  # half of a surrogate pair, written as an escape
+        refuse(phrase("bad.damaged", format="JSON"), source)
 
 
 def as_cell(value: object) -> str | None:

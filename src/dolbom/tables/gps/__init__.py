@@ -44,7 +44,7 @@ def from_json(document: Any, source: str, suffix: str, table: Table) -> pl.DataF
         refuse(phrase("bad.map_format", format="GeoJSON", table=table.name), source)
     rows = geojson.points if table.log else geojson.features
     cells = _cells("GeoJSON", lambda: rows(document, source), source, ("lat", "lon"))
-    return cells if len(cells) or table.log else refuse(phrase("bad.empty"), source)
+    return cells if len(cells) else refuse(phrase("bad.no_points" if table.log else "bad.empty"), source)
 
 
 def _fixes(name: str, points: Callable[[], Points], source: str, table: Table) -> pl.DataFrame:

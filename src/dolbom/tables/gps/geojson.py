@@ -27,11 +27,11 @@ def recognises(document: Any) -> bool:
 def _parts(document: Any) -> Iterator[tuple[str | None, Any, Record]]:
     """Each feature's type of geometry, coordinates and properties."""
     for member in document if isinstance(document, list) else [document]:
-        if member["type"] == "FeatureCollection":
+        if "features" in member:
             yield from _parts(member["features"])
         else:
-            geometry = (member.get("geometry") if member["type"] == "Feature" else member) or {}
-            yield geometry.get("type"), geometry.get("coordinates"), member.get("properties") or {}
+            geometry = member.get("geometry", member) or {"type": None}
+            yield geometry["type"], geometry.get("coordinates"), member.get("properties") or {}
 
 
 def features(document: Any, source: str) -> Iterator[Record]:
