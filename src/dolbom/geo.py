@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 EARTH_RADIUS_M = 6_371_008.8
+DEGREE_M = EARTH_RADIUS_M * np.pi / 180
 Floats = NDArray[np.float64]
 
 
@@ -26,5 +27,21 @@ def distance_m(a: Floats, b: Floats) -> Floats:
 
 def moved(lat: float, lon: float, *, east_m: ArrayLike, north_m: ArrayLike) -> tuple[Floats, Floats]:
     """Latitudes and longitudes of points on the local plane around (`lat`, `lon`)."""
-    degree_m = np.radians(EARTH_RADIUS_M)
-    return lat + np.asarray(north_m) / degree_m, lon + np.asarray(east_m) / (degree_m * np.cos(np.radians(lat)))
+    return lat + np.asarray(north_m) / DEGREE_M, lon + np.asarray(east_m) / (DEGREE_M * np.cos(np.radians(lat)))
+
+
+def outside_m(polygon: str, lat: Floats, lon: Floats) -> Floats:
+    """How far each point is outside a polygon, which is given as WKT. Inside it, 0."""
+    import shapely
+
+    shape = shapely.from_wkt(polygon)
+    west, south = shape.bounds[:2]
+    scale = DEGREE_M * np.array([np.cos(np.radians(south)), 1])
+
+    def on_plane(points: Floats) -> Floats:
+        return np.asarray(((points - (west, south) + 180) % 360 - 180) * scale)
+
+    flat, points = shapely.transform(shape, on_plane), on_plane(np.column_stack([lon, lat]))
+    outside, metres = ~shapely.intersects_xy(flat, points), np.zeros(len(points))
+    metres[outside] = shapely.distance(flat, shapely.points(points[outside]))
+    return metres

@@ -8,7 +8,7 @@ from dolbom.town import generate
 
 
 def test_the_town_has_every_input_table_and_all_are_valid(town):
-    assert set(town.tables) == set(TABLES) - {"stays", "findings", "regions"}
+    assert set(town.tables) == set(TABLES) - {"stays", "findings", "regions", "edits"}
     tables, notes = noted(read_together, **town.tables)
     assert len(tables["people"]) == 2000
     assert not notes

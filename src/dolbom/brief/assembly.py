@@ -26,16 +26,19 @@ from dolbom.words import phrase
 
 @dataclass(frozen=True)
 class Recipe:
+    """A section fails on a fault in a table that it `needs` or `takes`, but only goes without one that it `borrows`."""
+
     run: Callable[[Tables, Request], Outcome]
     needs: tuple[str, ...]
     takes: tuple[str, ...] = ()
+    borrows: tuple[str, ...] = ()
 
 
 RECIPES = {
-    "tracks": Recipe(from_tracks, ("fixes", "zones")),
+    "tracks": Recipe(from_tracks, ("fixes",), ("zones",)),
     "home": Recipe(from_home, ("events",)),
-    "risk": Recipe(from_risk, ("people", "places", "visits"), ("infections",)),
-    "forecast": Recipe(from_forecast, ("cases",), ("flows",)),
+    "risk": Recipe(from_risk, ("people", "places", "visits"), ("infections",), ("fixes",)),
+    "forecast": Recipe(from_forecast, ("cases",), ("flows",), ("fixes", "regions")),
     "welfare": Recipe(from_welfare, ("people", "enrolments"), ("programmes", "questions")),
 }
 
@@ -86,7 +89,7 @@ def build(
         refuse(phrase("bad.no_folder"), str(folder))
     chosen_day = None if on is None else day(on, "on")
     files, ignored = find_tables(folder)
-    used = {name for recipe in RECIPES.values() for name in (*recipe.needs, *recipe.takes)}
+    used = {name for recipe in RECIPES.values() for name in (*recipe.needs, *recipe.takes, *recipe.borrows)}
     ignored += [path for name in files.keys() - used for path in files[name]]
     with collecting_notes() as notes:
         drafts = {name: reader.draft(paths, TABLES[name]) for name, paths in files.items() if name in used}
@@ -127,12 +130,14 @@ def needs(section: Section) -> Mapping[str, object]:
 
 def _section(name: str, drafts: dict[str, Draft], request: Request) -> Section:
     recipe = RECIPES[name]
-    if missing := [table for table in recipe.needs if table not in drafts]:
+    borrowed = [table for table in recipe.borrows if table in drafts and not drafts[table].problems]
+    derived = ["visits"] if "fixes" in borrowed else []
+    if missing := [table for table in recipe.needs if table not in (*drafts, *derived)]:
         return Section(name, missing=missing)
     with collecting_notes() as notes:
         try:
             tables = Reader.finish(
-                {table: drafts[table] for table in (*recipe.needs, *recipe.takes) if table in drafts}
+                {table: drafts[table] for table in (*recipe.needs, *recipe.takes, *borrowed) if table in drafts}
             )
             return Section(name, recipe.run(tables, request), notes=notes)
         except InputError as error:

@@ -10,6 +10,7 @@ import polars as pl
 from dolbom import home, tracks
 from dolbom.brief.items import Outcome, Request, Tables, Urgency, items
 from dolbom.tables import note, reason
+from dolbom.tables.layout import EVERYONE
 from dolbom.tables.reasons import minute
 from dolbom.tables.times import on_clock_of
 from dolbom.words import phrase
@@ -28,9 +29,10 @@ WORTH_A_CALL = (
 
 def from_tracks(tables: Tables, request: Request) -> Outcome:
     fixes = tables["fixes"].filter(C("time").dt.date() <= request.on)
-    found = tracks.wandering(fixes, tables["zones"], until=datetime.combine(request.on, time.max))
+    latest = fixes.filter(C("time").dt.date().rank("dense", descending=True).over("person") <= HISTORY_DAYS)
+    found, measured = tracks.watch(latest, tables.get("zones"), until=datetime.combine(request.on, time.max))
     still_out = C("reason").str.json_path_match("$.key") == "reason.left_zone"
-    last_seen_out = still_out & (C("end") == C("end").max().over("person"))
+    last_seen_out = still_out & (C("end") == C("end").filter(kind="left_zone").max().over("person"))
     found = found.filter(
         (_recent("end", request) & ~still_out) | (last_seen_out & (C("end").dt.date() > request.on - LONG_SILENCE))
     )
@@ -38,23 +40,31 @@ def from_tracks(tables: Tables, request: Request) -> Outcome:
         found,
         urgency=pl.when(still_out).then(Urgency.NOW.value).otherwise(Urgency.TODAY.value),
         weight="score",
-        action=pl.when(still_out).then(reason("action.left_zone")).otherwise(reason("action.left_zone_and_back")),
+        action=pl.when(still_out)
+        .then(reason("action.left_zone"))
+        .when(kind="wandering")
+        .then(reason("action.wandering"))
+        .otherwise(reason("action.left_zone_and_back")),
     )
-    measured = tracks.from_zones(fixes, tables["zones"])
+    silent = [_gone_silent(measured, request, "gps"), _never_seen(tables.get("zones"), measured)]
     measured = measured.filter(
         _recent("time", request)
         | (C("time") >= C("time").max().over("person") - SILENCE) & C("person").is_in(found["person"].implode())
     )
-    shown = _to_chart(outings, measured.group_by("person").agg(weight=(C("distance_m") / C("radius_m")).max()))
+    drawn = measured.drop_nulls("distance_m").remove(C("accuracy_m") > C("radius_m").fill_null(0).clip(100))
+    shown = _to_chart(outings, drawn.group_by("person").agg(weight=C("beyond_m").max().fill_null(-float("inf"))))
     evidence = (
-        shown.join(measured.remove(C("accuracy_m") > C("radius_m").clip(50)), "person", maintain_order="left_right")
+        shown.join(drawn, "person", maintain_order="left_right")
         .group_by("person", C("time").dt.truncate("2m"), maintain_order=True)
-        .agg(C("distance_m", "radius_m").max())
+        .agg(C("distance_m").max(), C("shape").last(), edge_m=(C("distance_m") - C("beyond_m")).max().round())
     )
     summary = phrase(
-        "summary.tracks", people=len({*measured["person"].unique(), *found["person"]}), left=found["person"].n_unique()
+        "summary.tracks",
+        people=len({*measured["person"].unique(), *found["person"]}),
+        left=found.filter(kind="left_zone")["person"].n_unique(),
+        wandered=found.filter(kind="wandering")["person"].n_unique(),
     )
-    return Outcome(pl.concat([outings, _gone_silent(fixes, request, "gps")]), summary, evidence)
+    return Outcome(pl.concat([outings, *silent]), summary, evidence)
 
 
 def from_home(tables: Tables, request: Request) -> Outcome:
@@ -111,6 +121,17 @@ def _gone_silent(log: pl.DataFrame, request: Request, device: str) -> pl.DataFra
         urgency=pl.when(C("quiet") < LONG_SILENCE).then(Urgency.TODAY.value).otherwise(Urgency.WEEK.value),
         weight=-C("quiet").dt.total_hours(),
         reason=reason(f"reason.silent_{device}", last=minute("time"), hours=C("quiet").dt.total_hours()),
+        action=reason("action.device_silent"),
+    )
+
+
+def _never_seen(zones: pl.DataFrame | None, fixes: pl.DataFrame) -> pl.DataFrame:
+    watched = (fixes.clear() if zones is None else zones).select("person").unique().remove(person=EVERYONE)
+    return items(
+        watched.join(fixes, "person", how="anti"),
+        kind=pl.lit("device_silent"),
+        urgency=Urgency.WEEK.value,
+        reason=reason("reason.no_gps"),
         action=reason("action.device_silent"),
     )
 

@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 
 from dolbom import forecast, risk
+from dolbom.brief import movement
 from dolbom.brief.items import Outcome, Request, Tables, Urgency, items
 from dolbom.forecast.series import series_of
 from dolbom.tables import note, reason, refuse
@@ -19,7 +20,14 @@ LEAST_WEEKLY_CASES, STALE = 5, timedelta(days=21)
 
 
 def from_risk(tables: Tables, request: Request) -> Outcome:
-    found = risk.assess(**tables, on=request.on, disease=request.disease)  # type: ignore[arg-type]
+    found = risk.assess(
+        tables["people"],
+        tables["places"],
+        movement.visits(tables, request),
+        infections=tables.get("infections"),
+        on=request.on,
+        disease=request.disease,
+    )
     ill = (C("status") == "infected") & (C("days") <= found.disease.ill_days)
     contact = (C("status") == "contact") & (C("severity") > 0)
     people = items(
@@ -63,7 +71,12 @@ def from_forecast(tables: Tables, request: Request) -> Outcome:
     # Weeks end on the last day with counts, so that the newest days are not left out.
     series = series_of(cases, weekly=True, week_end=last.isoweekday())
     quantiles = forecast.predict(
-        cases, tables.get("flows"), weekly=True, cumulative=False, week_end=last.isoweekday(), seed=request.seed
+        cases,
+        movement.flows(tables, request),
+        weekly=True,
+        cumulative=False,
+        week_end=last.isoweekday(),
+        seed=request.seed,
     )
     ahead = quantiles.group_by(region="location", date="target_end_date").agg(
         **{

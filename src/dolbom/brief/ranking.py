@@ -8,6 +8,7 @@ from dolbom.tables.vocabulary import PEOPLE, PLACES
 C = pl.col
 KINDS = [
     "left_zone",
+    "wandering",
     "insomnia",
     "repetition",
     "device_silent",

@@ -13,7 +13,7 @@ from rich.table import Table
 from rich.text import Text
 
 from dolbom import progress
-from dolbom.tables import InputError, Reader, collecting_notes, in_words, refuse, write
+from dolbom.tables import InputError, Reader, collecting_notes, in_words, refuse, to_bytes, write_files
 from dolbom.tables.writer import as_csv, with_iso_times, writer_for
 from dolbom.words import Phrase, phrase, say
 
@@ -97,15 +97,19 @@ def table_file(out: Path | None) -> list[Path | None]:
     return [out]
 
 
-def deliver(table: pl.DataFrame, out: Path | None, *, worded: bool = False) -> None:
-    """To the file; or else as CSV when piped, and as a table on a screen."""
+def deliver(
+    table: pl.DataFrame, out: Path | None, *, worded: bool = False, pages: Mapping[Path, str] | None = None
+) -> None:
+    """To the file; or else as CSV when piped, and as a table on a screen. `pages` are written with it."""
     with command():
         table = table if worded else in_words(table)
-        if out is not None:
-            return write(table, out)
+        files = {path: page.encode() for path, page in (pages or {}).items()}
+        write_files(files if out is None else {out: to_bytes(table, out), **files})
+    if out is not None:
+        return
     if not sys.stdout.isatty():
         sys.stdout.buffer.write(as_csv(table).encode())
-        return None
+        return
     shown = Table(box=None)
     for name in table.columns:
         shown.add_column(Text(name), overflow="fold")
@@ -114,4 +118,3 @@ def deliver(table: pl.DataFrame, out: Path | None, *, worded: bool = False) -> N
     Console().print(shown)
     if len(table) > ROWS_ON_SCREEN:
         tell(phrase("cli.more_rows", count=len(table) - ROWS_ON_SCREEN))
-    return None

@@ -1,25 +1,53 @@
+import re
+from collections.abc import Mapping
+from datetime import timedelta
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 import dolbom
-from dolbom.cli.options import SEOUL, Columns, Lang, Method, Out, Seed, Tz
+from dolbom.cli.options import SEOUL, Columns, Lang, Seed, Tz
+from dolbom.words import phrase
 
-app = typer.Typer(help="Clean GPS tracks, and find who left their safe zone.")
-Fixes = Annotated[list[Path], typer.Argument(help="Files or folders of the fixes table.")]
+if TYPE_CHECKING:
+    import polars as pl
+
+app = typer.Typer(help="Clean GPS tracks, find stays, and find who left their safe zone or wanders.")
+Fixes = Annotated[
+    list[Path],
+    typer.Argument(help="Files or folders of fixes: tables, GPX, KML, NMEA, GeoJSON, .rec, .plt or Google Timeline."),
+]
+Out = Annotated[
+    Path | None,
+    typer.Option(
+        "--output",
+        "-o",
+        help="A .csv, .xlsx, .parquet or .json file, or .gpx or .geojson for positions. Default: standard output.",
+    ),
+]
+Report = Annotated[Path | None, typer.Option(metavar="FILE.html", help="Also write a page with a map and charts.")]
+MinDuration = Annotated[str, typer.Option(help="The shortest stay, as in 90s, 5m or 1h30m.")]
+Area = Annotated[
+    tuple[float, float, float, float],
+    typer.Option(metavar="SOUTH WEST NORTH EAST", help="Drop fixes outside this area.", show_default=False),
+]
+WORLD = (-90, -180, 90, 180)
+UNITS = {"d": 86_400, "h": 3600, "m": 60, "s": 1, "일": 86_400, "시간": 3600, "분": 60, "초": 1}
+LENGTH = r"(\d{1,6}(?:\.\d+)?)\s*(d(?:ays?)?|h(?:ours?|rs?)?|m(?:in(?:ute)?s?)?|s(?:ec(?:ond)?s?)?|일|시간|분|초)\s*"
 
 
 @app.command()
 def clean(
     fixes: Fixes,
     out: Out = None,
-    method: Method = "seq-dbscan",
-    steps: Annotated[str | None, typer.Option(help="Steps in your own order, as in time,far,speed,near.")] = None,
-    area: Annotated[
-        tuple[float, float, float, float],
-        typer.Option(metavar="SOUTH WEST NORTH EAST", help="Drop fixes outside this area.", show_default=False),
-    ] = (-90, -180, 90, 180),
+    method: Annotated[str, typer.Option(help="robust, or the paper's seq-dbscan.")] = "robust",
+    steps: Annotated[str | None, typer.Option(help="The paper's steps in your own order: time,far,near.")] = None,
+    explain: Annotated[
+        bool, typer.Option("--explain", help="List dropped fixes too, with the step that did it.")
+    ] = False,
+    area: Area = WORLD,
+    report: Report = None,
     tz: Tz = SEOUL,
     columns: Columns = None,
     seed: Seed = 0,
@@ -29,28 +57,187 @@ def clean(
     from dolbom.cli import terminal
 
     with terminal.command():
-        tables = terminal.read({"fixes": fixes}, tz, columns, terminal.table_file(out))
+        table = _read({"fixes": fixes}, tz, columns, out, report)["fixes"]
         order = None if steps is None else [step.strip() for step in steps.split(",")]
-        tracks = dolbom.tracks.clean(
-            tables["fixes"], method=method, steps=order, settings=dolbom.tracks.Settings(area=area)
-        )
-    terminal.deliver(tracks, out)
+        settings = dolbom.tracks.Settings(area=area)
+        tracks = dolbom.tracks.clean(table, method=method, steps=order, settings=settings, explain=explain)
+        page = {report: dolbom.report.tracks_page(table, method=method, steps=order, settings=settings)} if report else {}
+    terminal.deliver(tracks, out, pages=page)
+
+
+@app.command()
+def stays(
+    fixes: Fixes,
+    out: Out = None,
+    min_duration: MinDuration = "5m",
+    report: Report = None,
+    tz: Tz = SEOUL,
+    columns: Columns = None,
+    seed: Seed = 0,
+    lang: Lang = None,
+) -> None:
+    """Find where and when each person stayed."""
+    from dolbom.cli import terminal
+
+    with terminal.command():
+        least, table = _duration(min_duration), _read({"fixes": fixes}, tz, columns, out, report)["fixes"]
+        found = dolbom.tracks.stays(table, min_duration=least)
+        page = {report: dolbom.report.tracks_page(table, min_duration=least)} if report else {}
+    terminal.deliver(found, out, pages=page)
 
 
 @app.command()
 def wandering(
     fixes: Fixes,
-    zones: Annotated[Path, typer.Option(help="The zones table: each person's safe circles.")],
+    zones: Annotated[
+        Path | None, typer.Option(help="Safe circles or GeoJSON polygons. Default: a range learnt for each person.")
+    ] = None,
+    out: Out = None,
+    report: Report = None,
+    tz: Tz = SEOUL,
+    columns: Columns = None,
+    seed: Seed = 0,
+    lang: Lang = None,
+) -> None:
+    """Find each time that a person left their safe zones, or wandered."""
+    from dolbom.cli import terminal
+
+    with terminal.command():
+        tables = _read({"fixes": fixes, "zones": zones}, tz, columns, out, report)
+        table, safe = tables["fixes"], tables.get("zones")
+        findings = dolbom.tracks.wandering(table, safe)
+        page = {report: dolbom.report.tracks_page(table, zones=safe, findings=findings)} if report else {}
+    terminal.deliver(findings, out, pages=page)
+
+
+@app.command()
+def places(
+    fixes: Fixes,
+    out: Out = None,
+    min_duration: MinDuration = "5m",
+    tz: Tz = SEOUL,
+    columns: Columns = None,
+    seed: Seed = 0,
+    lang: Lang = None,
+) -> None:
+    """Find each person's home and usual places."""
+    from dolbom.cli import terminal
+
+    with terminal.command():
+        least, tables = _duration(min_duration), _read({"fixes": fixes}, tz, columns, out)
+        found = dolbom.tracks.places(**tables, min_duration=least)
+    terminal.deliver(found, out)
+
+
+@app.command()
+def visits(
+    fixes: Fixes,
+    places: Annotated[Path, typer.Option(help="The places table, with positions or polygons.")],
+    out: Out = None,
+    min_duration: MinDuration = "5m",
+    tz: Tz = SEOUL,
+    columns: Columns = None,
+    seed: Seed = 0,
+    lang: Lang = None,
+) -> None:
+    """Write the visits table that risk reads, from stays at known places."""
+    from dolbom.cli import terminal
+
+    with terminal.command():
+        least, tables = _duration(min_duration), _read({"fixes": fixes, "places": places}, tz, columns, out)
+        found = dolbom.tracks.visits(**tables, min_duration=least)
+    terminal.deliver(found, out)
+
+
+@app.command()
+def flows(
+    fixes: Fixes,
+    regions: Annotated[Path, typer.Option(help="GeoJSON polygons of regions, or a table of their centres.")],
+    out: Out = None,
+    min_duration: MinDuration = "5m",
+    tz: Tz = SEOUL,
+    columns: Columns = None,
+    seed: Seed = 0,
+    lang: Lang = None,
+) -> None:
+    """Write the flows table that forecast reads, from journeys between stays."""
+    from dolbom.cli import terminal
+
+    with terminal.command():
+        least, tables = _duration(min_duration), _read({"fixes": fixes, "regions": regions}, tz, columns, out)
+        found = dolbom.tracks.flows(**tables, min_duration=least)
+    terminal.deliver(found, out)
+
+
+@app.command()
+def edit(
+    fixes: Fixes,
+    log: Annotated[Path, typer.Option(help="The edits table: person, action, and the time of the selected fix.")],
     out: Out = None,
     tz: Tz = SEOUL,
     columns: Columns = None,
     seed: Seed = 0,
     lang: Lang = None,
 ) -> None:
-    """Find each time that a person left their safe zones."""
+    """Apply a log of delete_point, delete_before, delete_after, delete_set and split."""
     from dolbom.cli import terminal
 
     with terminal.command():
-        tables = terminal.read({"fixes": fixes, "zones": zones}, tz, columns, terminal.table_file(out))
-        findings = dolbom.tracks.wandering(tables["fixes"], tables["zones"])
-    terminal.deliver(findings, out)
+        tables = _read({"fixes": fixes, "edits": log}, tz, columns, out)
+        tracks = dolbom.tracks.edit(tables["fixes"], tables["edits"])
+    terminal.deliver(tracks, out)
+
+
+@app.command()
+def compare(
+    fixes: Fixes,
+    method: Annotated[list[str] | None, typer.Option(help="A method to compare. Repeat it for more.")] = None,
+    steps: Annotated[list[str] | None, typer.Option(help="An order to compare: time,far,near. Repeat it too.")] = None,
+    log: Annotated[Path | None, typer.Option(help="Edits that made these fixes right.")] = None,
+    reference: Annotated[Path | None, typer.Option(help="The right track.")] = None,
+    out: Out = None,
+    area: Area = WORLD,
+    tz: Tz = SEOUL,
+    columns: Columns = None,
+    seed: Seed = 0,
+    lang: Lang = None,
+) -> None:
+    """Set orders of steps side by side, by the fixes left and the edits still needed."""
+    from dolbom.cli import terminal
+    from dolbom.tables import pick
+
+    with terminal.command():
+        for name in method or ():
+            pick(dolbom.tracks.METHODS, name, "--method")
+        tables = _read({"fixes": fixes, "edits": log}, tz, columns, out)
+        table = dolbom.tracks.compare(
+            tables["fixes"],
+            [*(method or ()), *(steps or ())] or dolbom.tracks.ORDERS,
+            log=tables.get("edits"),
+            reference=_read({"fixes": reference}, tz, None, out).get("fixes"),
+            settings=dolbom.tracks.Settings(area=area),
+        )
+    terminal.deliver(table, out)
+
+
+def _read(
+    sources: Mapping[str, Path | list[Path] | None],
+    tz: str,
+    columns: list[str] | None,
+    out: Path | None,
+    report: Path | None = None,
+) -> dict[str, "pl.DataFrame"]:
+    from dolbom.cli import terminal
+    from dolbom.tables import refuse
+
+    if report and report.suffix.lower() not in (".html", ".htm"):
+        refuse(phrase("bad.format", formats=[".html"]), str(report))
+    return terminal.read(sources, tz, columns, [*terminal.table_file(out), report])
+
+
+def _duration(text: str) -> timedelta:
+    from dolbom.tables import refuse
+
+    parts = re.findall(LENGTH, text.lower()) if re.fullmatch(rf"\s*(?:{LENGTH}){{1,4}}", text.lower()) else []
+    seconds = sum(float(amount) * UNITS.get(unit, UNITS.get(unit[0], 0)) for amount, unit in parts)
+    return timedelta(seconds=seconds) if seconds else refuse(phrase("bad.duration", value=text), "--min-duration")

@@ -1,5 +1,6 @@
 """Charts and pages."""
 
 from dolbom.report.page import brief_page, write_brief
+from dolbom.report.tracks import tracks_page
 
-__all__ = ["brief_page", "write_brief"]
+__all__ = ["brief_page", "tracks_page", "write_brief"]

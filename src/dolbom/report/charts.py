@@ -39,12 +39,12 @@ def distances(evidence: pl.DataFrame, names: Mapping[str, str], say: Say) -> lis
                 "scatter",
                 say(phrase("chart.zone_edge")),
                 x,
-                rows["radius_m"],
+                rows["edge_m"],
                 mode="lines",
                 line={"color": RED, "dash": "dash", "shape": "hv"},
             ),
         ]
-        title = say(phrase("chart.tracks", person=names.get(person, person)))
+        title = say(phrase(f"chart.from_{rows['shape'][-1]}", person=names.get(person, person)))
         charts.append(
             Chart(
                 title,

@@ -1,20 +1,17 @@
 """The brief as one page that needs nothing else, and as a list for Excel."""
 
 import os
-import re
 from functools import partial
-from importlib.resources import files
 from itertools import groupby
 from pathlib import Path
 from typing import Any
 
 import polars as pl
-from jinja2 import Environment, PackageLoader, StrictUndefined
-from markupsafe import Markup, escape
 
 from dolbom.brief import Brief
 from dolbom.brief.assembly import needs
 from dolbom.report.charts import CHARTS
+from dolbom.report.rendering import render
 from dolbom.tables import in_words, to_bytes, write_files
 from dolbom.words import Language, language, phrase, say
 
@@ -39,31 +36,15 @@ def brief_page(brief: Brief, lang: Language | None = None) -> str:
     listed = brief.attention.with_columns(subject=pl.struct("person", "place", "region").rle_id())
     rows = in_words(listed.filter(pl.col("subject") < MOST_SHOWN), lang).iter_rows(named=True)
     subjects: list[list[dict[str, Any]]] = [list(items) for _, items in groupby(rows, lambda row: row["subject"])]
-    templates = Environment(
-        loader=PackageLoader("dolbom.report"),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    templates.filters["dial"] = lambda phone: re.sub(r"[^\d+]", "", re.split(r"[,/~]", phone)[0])
-    templates.filters["figures"] = _figures_kept_whole
     leads = listed.unique("subject", keep="first")
-    return templates.get_template("brief.html").render(
+    return render(
+        "brief.html",
+        lang,
         brief=brief,
-        lang=lang,
-        t=lambda key, **values: speak(phrase(key, **values)),
-        say=speak,
         needs=needs,
         first=subjects[:FIRST],
         rest=subjects[FIRST:],
         unlisted=len(leads) - len(subjects),
         urgencies=dict(leads["urgency"].value_counts().rows()),
         charts={s.name: CHARTS[s.name](s.outcome.evidence, brief.names, speak) for s in brief.sections if s.outcome},
-        plotly=(files("plotly") / "package_data" / "plotly.min.js").read_text("utf-8"),
     )
-
-
-def _figures_kept_whole(text: str) -> Markup:
-    """A browser would break a line inside a date or a range."""
-    return Markup(re.sub(r"\d[\d:,]*(?:[-–~][\d:,]*\d)+", r'<span class="whole">\g<0></span>', escape(text)))

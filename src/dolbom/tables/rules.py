@@ -56,6 +56,10 @@ def check(draft: Draft) -> None:
 
 def _check_ranges(draft: Draft) -> None:
     swapped = projected = pl.lit(False)
+    bounded = [column for column in draft.table.columns if column.low is not None and draft.has(column.name)]
+    fits = [(C(it.name).min() >= it.low) & (C(it.name).max() <= (it.high or float("inf"))) for it in bounded]
+    if all(draft.frame.select(fits).row(0) if fits else ()):
+        return
     if draft.has("lat", "lon") and "lat" in draft.table.by_name:
         swapped = (C("lat").abs().is_between(90, 180, "right") & (C("lon").abs() <= 90)).fill_null(False)
         draft.refuse(swapped, "lat", phrase("bad.swapped"))

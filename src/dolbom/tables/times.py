@@ -1,6 +1,6 @@
 """Dates and times as people write them. The patterns are listed, and one order of day and month serves a column."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, date, datetime, timedelta
 from functools import cache
 from typing import cast
@@ -97,6 +97,17 @@ def parse(values: pl.Series, tz: str) -> Parsed:
     local = _local(_plausible(rows["clock"]), tz)
     instants = _plausible(rows["utc"]).dt.replace_time_zone("UTC").dt.convert_time_zone(tz)
     return Parsed(local.times.fill_null(instants), rows["ambiguous"], local.skipped_hour, local.repeated_hour)
+
+
+def in_written_order(parsed: Parsed, person: pl.Series, tz: str) -> Parsed:
+    """Where a person's times step back once within the hour that is repeated, those after it are its second run."""
+    rows = pl.DataFrame({"time": parsed.times, "twice": parsed.repeated_hour, "person": person})
+    night, back = ("person", "twice", C("time").dt.date()), (C("time").diff() < timedelta(0)).fill_null(False)
+    shown = C("twice") & (back.sum() == 1).over(*night)
+    late = C("time").dt.replace_time_zone(None).dt.replace_time_zone(tz, ambiguous="latest")
+    settled = pl.when(shown, back.cum_max().over(*night)).then(late).otherwise("time")
+    found, unsettled = rows.select(settled, C("twice") & ~shown)
+    return replace(parsed, times=found, repeated_hour=unsettled)
 
 
 def with_iso_times(table: pl.DataFrame) -> pl.DataFrame:

@@ -1,5 +1,7 @@
 """Text and numbers as people type them."""
 
+import math
+
 import polars as pl
 
 from dolbom.tables.problems import HIDDEN_NUMBER, REGISTRATION_NUMBER
@@ -58,6 +60,8 @@ def as_numbers(values: pl.Series, units: tuple[str, ...] = ()) -> pl.Series:
         numbers = text.cast(pl.Float64, strict=False)
         if numbers.null_count() > text.null_count():
             numbers = _typed_numbers(text, units)
+    if math.isfinite(numbers.sum()):
+        return numbers.alias(values.name)
     return pl.select(pl.when(numbers.is_finite()).then(numbers)).to_series().alias(values.name)
 
 

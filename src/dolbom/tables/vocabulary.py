@@ -117,6 +117,7 @@ PLACES = Table(
         Column("activity", "활동"),
         PHONE,
         ADDRESS,
+        POLYGON,
     ),
     key=("place",),
 )
@@ -138,6 +139,28 @@ REGIONS = Table(
         LON.needed(),
         POLYGON,
     ),
+)
+EDITS = Table(
+    "edits",
+    "편집기록",
+    (
+        PERSON,
+        Column(
+            "action",
+            "동작 작업 edit",
+            "choice",
+            required=True,
+            choices={
+                "delete_point": "점삭제",
+                "delete_before": "이전삭제",
+                "delete_after": "이후삭제",
+                "delete_set": "궤적삭제",
+                "split": "나누기",
+            },
+        ),
+        TIME,
+    ),
+    rows_may_repeat=True,
 )
 EVENTS = Table(
     "events",
@@ -268,7 +291,7 @@ TABLES = {
     table.name: table
     for table in (
         *(PEOPLE, INFECTIONS, PLACES, VISITS),
-        *(FIXES, ZONES, REGIONS, EVENTS, HEARTBEATS, MOTION),
+        *(FIXES, ZONES, REGIONS, EDITS, EVENTS, HEARTBEATS, MOTION),
         *(CASES, FLOWS, PROGRAMMES, QUESTIONS, ENROLMENTS),
         *(STAYS, FINDINGS),
     )

@@ -1,6 +1,25 @@
-"""GPS tracks: cleaning, and findings when a person leaves their safe zones."""
+"""GPS tracks: cleaning, stays and what follows from them, and findings of leaving a zone or wandering."""
 
-from dolbom.tracks.chain import METHODS, STEPS, Settings, clean
-from dolbom.tracks.zones import from_zones, wandering
+from dolbom.tracks.chain import STEPS
+from dolbom.tracks.cleaning import METHODS, clean, stays
+from dolbom.tracks.comparison import ORDERS, compare
+from dolbom.tracks.detection import wandering, watch
+from dolbom.tracks.editing import edit
+from dolbom.tracks.settings import Settings
+from dolbom.tracks.whereabouts import flows, places, visits
 
-__all__ = ["METHODS", "STEPS", "Settings", "clean", "from_zones", "wandering"]
+__all__ = [
+    "METHODS",
+    "ORDERS",
+    "STEPS",
+    "Settings",
+    "clean",
+    "compare",
+    "edit",
+    "flows",
+    "places",
+    "stays",
+    "visits",
+    "wandering",
+    "watch",
+]

@@ -1,56 +1,30 @@
-"""The paper's cleaning chain. Each step takes ordered fixes, and splits their tracks or drops some of them."""
+"""The paper's steps. Each takes ordered fixes, and splits their tracks or drops some of them."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from datetime import timedelta
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 
 import numpy as np
 import polars as pl
 
 from dolbom import geo, progress
-from dolbom.tables import Frame, note, pick, read, refuse
-from dolbom.tracks.order import in_order
+from dolbom.tables import pick
+from dolbom.tracks.order import Ints
+from dolbom.tracks.settings import Settings
 from dolbom.words import phrase
 
 C = pl.col
 SPACE = ("x", "y", "z")
+Step = Callable[[pl.DataFrame, Settings], pl.DataFrame]
 
 
-@dataclass(frozen=True)
-class Settings:
-    """`area` is south, west, north and east, in degrees. `window` counts fixes on either side."""
-
-    area: tuple[float, float, float, float] = (-90, -180, 90, 180)
-    gap: timedelta = timedelta(minutes=10)
-    jump_m: float = 100
-    max_speed_kmh: float = 120
-    min_step_m: float = 5
-    cluster_radius_m: float = 20
-    cluster_fixes: int = 15
-    window: int = 30
-    min_angle_deg: float = 45
-
-    def __post_init__(self) -> None:
-        if not -90 <= self.area[0] <= self.area[2] <= 90:
-            refuse(phrase("bad.area"), "area")
-
-
-def clean(
-    fixes: Frame, *, method: str = "seq-dbscan", steps: Sequence[str] | None = None, settings: Settings | None = None
-) -> pl.DataFrame:
-    """Each person's fixes without the noise, as tracks numbered from 0. `steps` replaces the method's own order."""
-    order = pick(METHODS, method, "method")
-    chosen = [(name, pick(STEPS, name, "steps")) for name in (order if steps is None else steps)]
-    table = in_order(read(fixes, "fixes"))
-    at = geo.in_space(table["lat"], table["lon"])
-    table = table.with_columns(**dict(zip(SPACE, at.T, strict=True)), track=C("person").rle_id().cast(pl.Int64))
-    total, dropped = len(table), []
+def run(fixes: pl.DataFrame, steps: Sequence[str], settings: Settings) -> Iterator[tuple[str, pl.DataFrame]]:
+    """Each step's name, and the fixes that it leaves, in tracks numbered across all people."""
+    chosen = [(name, pick(STEPS, name, "steps")) for name in steps]
+    at = geo.in_space(fixes["lat"], fixes["lon"])
+    table = fixes.with_columns(**dict(zip(SPACE, at.T, strict=True)), track=C("person").rle_id().cast(pl.Int64))
+    yield "", table
     for name, step in progress.track(chosen, phrase("progress.cleaning"), len(chosen)):
-        before, table = len(table), step(table, settings or Settings())
-        dropped += [f"{name} {before - len(table):,}"] if len(table) < before else []
-    if dropped:
-        note(phrase("note.cleaned", count=total - len(table), total=total, steps=dropped))
-    return table.select("person", C("track").rle_id().over("person").cast(pl.Int64), "time", "lat", "lon")
+        yield name, (table := step(table, settings))
 
 
 def _step_m() -> pl.Expr:
@@ -61,11 +35,15 @@ def _split(fixes: pl.DataFrame, where: pl.Expr) -> pl.DataFrame:
     return fixes.with_columns(track=(where | (C("track").diff() != 0)).fill_null(False).cum_sum().cast(pl.Int64))
 
 
-def _arrays(fixes: pl.DataFrame) -> tuple[geo.Floats, np.typing.NDArray[np.int64]]:
+def _arrays(fixes: pl.DataFrame) -> tuple[geo.Floats, Ints]:
     return fixes.select(SPACE).to_numpy(order="c", writable=True), fixes["track"].to_numpy(writable=True)
 
 
-def _within_area(fixes: pl.DataFrame, settings: Settings) -> pl.DataFrame:
+def _seconds(fixes: pl.DataFrame) -> geo.Floats:
+    return (fixes["time"].dt.epoch() / 1e6).to_numpy()
+
+
+def within_area(fixes: pl.DataFrame, settings: Settings) -> pl.DataFrame:
     south, west, north, east = settings.area
     lon = C("lon").is_between(west, east) if west <= east else (C("lon") >= west) | (C("lon") <= east)
     return fixes.filter(C("lat").is_between(south, north), lon)
@@ -83,7 +61,7 @@ def _reachable(fixes: pl.DataFrame, *, least_m: float = 0, most_kmh: float = np.
     from dolbom.tracks.kernels import reachable
 
     at, track = _arrays(fixes)
-    return fixes.filter(reachable(at, fixes["time"].dt.epoch().to_numpy() / 1e6, track, float(least_m), most_kmh / 3.6))
+    return fixes.filter(reachable(at, _seconds(fixes), track, float(least_m), most_kmh / 3.6))
 
 
 def _drop_too_fast(fixes: pl.DataFrame, settings: Settings) -> pl.DataFrame:
@@ -94,25 +72,63 @@ def _drop_too_near(fixes: pl.DataFrame, settings: Settings) -> pl.DataFrame:
     return _reachable(fixes, least_m=settings.min_step_m)
 
 
-def _drop_clusters(fixes: pl.DataFrame, settings: Settings) -> pl.DataFrame:
-    """Drop each cluster but for its front and back: as many fixes as it takes the person to walk its radius."""
+def _drop_speed_changes(fixes: pl.DataFrame, settings: Settings) -> pl.DataFrame:
+    from dolbom.tracks.kernels import steady
+
+    at, track = _arrays(fixes)
+    return fixes.filter(steady(at, _seconds(fixes), track, settings.max_speed_kmh / 3.6))
+
+
+def _sequenced_clusters(fixes: pl.DataFrame, settings: Settings) -> Ints:
     from dolbom.tracks.kernels import sequenced_clusters
 
     at, track = _arrays(fixes)
-    cluster = sequenced_clusters(at, track, float(settings.cluster_radius_m), settings.cluster_fixes, settings.window)
+    return sequenced_clusters(at, track, float(settings.cluster_radius_m), settings.cluster_fixes, settings.window)
+
+
+def _plain_clusters(fixes: pl.DataFrame, settings: Settings) -> Ints:
+    """DBSCAN within each track. Fixes in one small cell count as one heavy point, or a still phone would cost n²."""
+    from sklearn.cluster import DBSCAN
+
+    cells_in_radius, clusters = 20, np.full(len(fixes), -1)
+    model = DBSCAN(eps=cells_in_radius, min_samples=settings.cluster_fixes)
+    cell = pl.struct((C(*SPACE) * cells_in_radius / settings.cluster_radius_m).round())
+    long = fixes.with_row_index().filter(pl.len().over("track") >= settings.cluster_fixes)
+    for track in long.select("track", "index", cell=cell).partition_by("track"):
+        cells = track.group_by("cell", maintain_order=True).agg("index", weight=pl.len())
+        found = model.fit_predict(cells["cell"].struct.unnest().to_numpy(), sample_weight=cells["weight"].to_numpy())
+        named = np.where(found < 0, -1, found + track["index"][0])
+        clusters[cells["index"].explode().to_numpy()] = named.repeat(cells["weight"].to_numpy())
+    return clusters
+
+
+def _front_and_back(settings: Settings) -> pl.Expr:
+    """As many fixes at each end as it takes the person to walk the cluster's radius."""
+    radius_m = pl.sum_horizontal((C(axis) - C(axis).mean()) ** 2 for axis in SPACE).sqrt().max()
+    ends, position = (radius_m / C("step_m").first()).fill_nan(1).ceil().clip(1), pl.int_range(pl.len())
+    return (position < ends) | (position >= pl.len() - ends)
+
+
+def _now_and_then(settings: Settings) -> pl.Expr:
+    elapsed = (C("time") - C("time").first()).dt.total_microseconds()
+    return (elapsed // (settings.fill_every.total_seconds() * 1e6)).is_first_distinct()
+
+
+def _drop_clusters(
+    find: Callable[[pl.DataFrame, Settings], Ints],
+    fill: Callable[[Settings], pl.Expr],
+    fixes: pl.DataFrame,
+    settings: Settings,
+) -> pl.DataFrame:
+    """Drop each cluster, but for the fixes that `fill` its hole."""
     members = (
         fixes.with_row_index()
-        .with_columns(cluster=cluster, step_m=pl.when(C("track").diff() == 0).then(_step_m()))
+        .with_columns(cluster=find(fixes, settings), step_m=pl.when(C("track").diff() == 0).then(_step_m()))
         .with_columns(C("step_m").mean().over("person"))
         .filter(C("cluster") >= 0)
-        .with_columns((C(axis) - C(axis).mean()).over("cluster") for axis in SPACE)
     )
-    radius_m = pl.sum_horizontal(C(*SPACE) ** 2).sqrt().max()
-    ends = (radius_m / C("step_m").first()).fill_nan(1).ceil().clip(1)
-    position = pl.int_range(pl.len())
-    middle = members.filter(((position >= ends) & (position < pl.len() - ends)).over("cluster"))
     keep = np.ones(len(fixes), bool)
-    keep[middle["index"].to_numpy()] = False
+    keep[members.remove(fill(settings).over("cluster"))["index"].to_numpy()] = False
     return fixes.filter(keep)
 
 
@@ -122,13 +138,17 @@ def _drop_sharp_turns(fixes: pl.DataFrame, settings: Settings) -> pl.DataFrame:
     return fixes.filter(without_sharp_turns(*_arrays(fixes), np.cos(np.radians(settings.min_angle_deg))))
 
 
-STEPS: dict[str, Callable[[pl.DataFrame, Settings], pl.DataFrame]] = {
-    "range": _within_area,
+CLUSTERS = {"dbscan": _plain_clusters, "seq-dbscan": _sequenced_clusters}
+FILLS = {"": _front_and_back, ":30s": _now_and_then, ":none": lambda _: C("cluster") < 0}
+STEPS: dict[str, Step] = {
+    "range": within_area,
     "time": _split_at_gaps,
     "far": _split_at_jumps,
     "speed": _drop_too_fast,
+    "speed-change": _drop_speed_changes,
     "near": _drop_too_near,
-    "seq-dbscan": _drop_clusters,
+    **{a + b: partial(_drop_clusters, find, fill) for a, find in CLUSTERS.items() for b, fill in FILLS.items()},
     "angle": _drop_sharp_turns,
 }
-METHODS = {"seq-dbscan": ("range", "time", "far", "speed", "near", "seq-dbscan", "angle")}
+BASIC = ("range", "time", "far", "speed", "near")
+PROPOSED = (*BASIC, "seq-dbscan", "angle")

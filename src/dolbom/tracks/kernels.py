@@ -8,8 +8,8 @@ from numba import njit
 from numpy.typing import NDArray
 
 from dolbom.geo import Floats
+from dolbom.tracks.order import Ints
 
-Ints = NDArray[np.int64]
 Mask = NDArray[np.bool_]
 
 
@@ -28,6 +28,18 @@ def reachable(at: Floats, seconds: Floats, track: Ints, least_m: float, most_m_p
             keep[i] = not (step < least_m or step > most_m_per_s * (seconds[i] - seconds[last]))
         if keep[i]:
             last = i
+    return keep
+
+
+@njit(cache=True)
+def steady(at: Floats, seconds: Floats, track: Ints, most_m_per_s: float) -> Mask:
+    """Fixes reached from the last one kept at a speed within `most_m_per_s` of the speed before."""
+    keep, last, before = np.ones(len(at), np.bool_), 0, np.nan
+    for i in range(1, len(at)):
+        speed = _apart(at, i, last) / max(seconds[i] - seconds[last], 1e-6) if track[i] == track[last] else np.nan
+        keep[i] = not abs(speed - before) > most_m_per_s
+        if keep[i]:
+            last, before = i, speed
     return keep
 
 

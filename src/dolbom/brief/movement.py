@@ -1,0 +1,44 @@
+"""Visits and flows that follow from a folder's fixes, for the sections on infection."""
+
+from datetime import timedelta
+
+import polars as pl
+
+from dolbom import tracks
+from dolbom.brief.items import Request, Tables
+from dolbom.tables import collecting_notes, note
+from dolbom.tables.regions import matches
+from dolbom.words import phrase
+
+C = pl.col
+HISTORY = timedelta(days=45)
+
+
+def visits(tables: Tables, request: Request) -> pl.DataFrame:
+    """The recorded visits, and those of residents whose GPS stayed at a known place."""
+    recorded, places = tables.get("visits"), tables["places"]
+    located = {"lat", "lon"} <= set(places.columns) and len(places.drop_nulls(["lat", "lon"]))
+    if "fixes" not in tables or (recorded is not None and not located):
+        return tables["visits"]
+    fixes = _recent(tables["fixes"], request).filter(C("person").is_in(tables["people"]["person"].implode()))
+    with collecting_notes():  # the section on safe zones tells of the fixes
+        seen = tracks.visits(fixes, places)
+    note(phrase("note.visits_from_gps", count=len(seen), people=fixes["person"].n_unique()))
+    return seen if recorded is None else pl.concat([recorded, seen], how="diagonal_relaxed")
+
+
+def flows(tables: Tables, request: Request) -> pl.DataFrame | None:
+    """The recorded flows, or else the journeys in GPS tracks. Those are few, so all their days are summed."""
+    if "flows" in tables or not {"fixes", "regions"} <= tables.keys():
+        return tables.get("flows")
+    with collecting_notes():
+        seen = tracks.flows(_recent(tables["fixes"], request), tables["regions"])
+    counted = tables["cases"]["region"].unique()
+    known = [name for name in tables["regions"]["region"].unique() if matches(name, counted)]
+    seen = seen.filter(C("origin").is_in(known), C("destination").is_in(known))
+    note(phrase("note.flows_from_gps", count=seen["flow"].sum()))
+    return seen.group_by("origin", "destination", maintain_order=True).agg(C("flow").sum()) if len(seen) else None
+
+
+def _recent(fixes: pl.DataFrame, request: Request) -> pl.DataFrame:
+    return fixes.filter(C("time").dt.date().is_between(request.on - HISTORY, request.on))

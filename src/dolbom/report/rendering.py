@@ -1,0 +1,38 @@
+"""What every page shares: escaping, words, and libraries that are inlined so that it needs no network."""
+
+import re
+from functools import partial
+from importlib.metadata import distribution
+from pathlib import Path
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup, escape
+
+from dolbom.words import Language, phrase, say
+
+
+def render(template: str, lang: Language, **values: Any) -> str:
+    templates = Environment(
+        loader=PackageLoader("dolbom.report"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    templates.filters["dial"] = lambda phone: re.sub(r"[^\d+]", "", re.split(r"[,/~]", phone)[0])
+    templates.filters["figures"] = _figures_kept_whole
+    templates.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
+    speak = partial(say, lang=lang)
+    return templates.get_template(template).render(
+        lang=lang, say=speak, t=lambda key, **facts: speak(phrase(key, **facts)), packaged=_packaged, **values
+    )
+
+
+def _packaged(package: str, path: str) -> Markup:
+    return Markup(Path(str(distribution(package).locate_file(path))).read_text("utf-8"))
+
+
+def _figures_kept_whole(text: str) -> Markup:
+    """A browser would break a line inside a date or a range."""
+    return Markup(re.sub(r"\d[\d:,]*(?:[-–~][\d:,]*\d)+", r'<span class="whole">\g<0></span>', escape(text)))

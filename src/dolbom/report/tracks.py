@@ -1,0 +1,98 @@
+"""The page of tracks: raw and cleaned on a map, stays on a timeline, and what each step removed."""
+
+from collections.abc import Sequence
+from datetime import timedelta
+from typing import Any
+
+import polars as pl
+
+from dolbom import tracks
+from dolbom.report.rendering import render
+from dolbom.tables import Frame, collecting_notes, in_words, read
+from dolbom.tables.layout import EVERYONE
+from dolbom.tables.vocabulary import ZONES
+from dolbom.tracks.cleaning import cleaning
+from dolbom.tracks.robust import MIN_DURATION
+from dolbom.words import Language, language, phrase, say
+
+C = pl.col
+MOST_PEOPLE, MOST_POINTS = 200, 150_000
+
+
+def tracks_page(
+    fixes: Frame,
+    *,
+    method: str = "robust",
+    steps: Sequence[str] | None = None,
+    settings: tracks.Settings | None = None,
+    min_duration: timedelta = MIN_DURATION,
+    zones: Frame | None = None,
+    findings: pl.DataFrame | None = None,
+    lang: Language | None = None,
+) -> str:
+    """One HTML file that needs no network. People with `findings` come first."""
+    lang, table = lang or language(), read(fixes, "fixes")
+    everyone = table["person"].unique().sort()
+    flagged = [] if findings is None else findings["person"].unique().sort().to_list()
+    shown = list(dict.fromkeys([*flagged, *everyone]))[:MOST_PEOPLE]
+    table = table.filter(C("person").is_in(shown))
+    with collecting_notes():  # the work that the page shows has told of these already
+        done, stays = (
+            cleaning(table, method=method, steps=steps, settings=settings),
+            tracks.stays(table, min_duration=min_duration),
+        )
+    names = list(done.dropped)
+    verdicts = done.explained.select(
+        "person", _clock("time"), step=C("dropped_by").replace_strict(names, range(len(names)), default=-1)
+    )
+    every = -(-max(len(table), 1) // MOST_POINTS)
+    thinned = (pl.int_range(pl.len()) % every == 0) | (pl.int_range(pl.len()) == pl.len() - 1)
+    position = C("lat", "lon").round(6)
+    raw = table.remove(lat=0, lon=0).sort("person", "time", "lat", "lon").filter(thinned.over("person"))
+    layers = {
+        "raw": raw.select("person", _clock("time"), position),
+        "cleaned": done.tracks.filter(thinned.over("person", "track")).select(
+            "person", _clock("time"), position, "track"
+        ),
+        "stays": stays.select("person", _clock("start", "end"), position, "radius_m"),
+        "counts": verdicts.group_by("person", "step", day=C("time") // 86_400).len().sort(pl.all()),
+    }
+    if findings is not None:
+        kinds = {kind: say(phrase(f"kind.{kind}"), lang) for kind in findings["kind"].unique()}
+        worded = in_words(findings, lang)
+        layers["findings"] = worded.select("person", _clock("start", "end"), C("kind").replace(kinds), "reason")
+    parts = {name: rows.partition_by("person", as_dict=True, include_key=False) for name, rows in layers.items()}
+    safe = _outlines(zones)
+    people = [
+        {"person": person, "zones": safe.get(person, []) + safe.get(EVERYONE, [])}
+        | {name: part[person,].rows() if (person,) in part else [] for name, part in parts.items()}
+        for person in shown
+    ]
+    labels = [f"{name} · {say(phrase('step.' + name.partition(':')[0]), lang)}" for name in names]
+    return render(
+        "tracks.html",
+        lang,
+        people=people,
+        steps=labels,
+        method=method if steps is None else ",".join(steps),
+        unshown=len(everyone) - len(shown),
+        every=every,
+        with_findings=findings is not None,
+    )
+
+
+def _clock(*columns: str) -> pl.Expr:
+    """Seconds on the local clock, so that the page reads the same in any browser's zone."""
+    return C(*columns).dt.replace_time_zone(None).dt.epoch("s")
+
+
+def _outlines(zones: Frame | None) -> dict[str, list[dict[str, Any]]]:
+    import shapely
+
+    found: dict[str, list[dict[str, Any]]] = {}
+    for zone in () if zones is None else ZONES.filled(read(zones, "zones")).iter_rows(named=True):
+        shape = zone["polygon"] and shapely.from_wkt(zone["polygon"]).__geo_interface__
+        found.setdefault(zone["person"], []).append(
+            {"shape": shape, "centre": (zone["lat"], zone["lon"]), "radius": zone["radius_m"]}
+        )
+    return found

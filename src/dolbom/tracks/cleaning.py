@@ -1,0 +1,118 @@
+"""From fixes to cleaned tracks and stays, with the step that dropped each fix."""
+
+from collections.abc import Sequence
+from datetime import timedelta
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from dolbom.tables import Frame, note, pick, read, refuse
+from dolbom.tracks import chain, robust
+from dolbom.tracks.order import NULL_ISLAND, by_person, in_order, real
+from dolbom.tracks.robust.figures import VERDICTS
+from dolbom.tracks.settings import WORLD, Settings
+from dolbom.words import phrase
+
+C = pl.col
+METHODS: dict[str, Sequence[str] | None] = {"robust": None, "seq-dbscan": chain.PROPOSED}
+TRACKS = ("person", "track", "time", "lat", "lon")
+
+
+class Cleaning(NamedTuple):
+    """`tracks` also has `fixed_at`, the time of the fix behind each point. `dropped` has each step's fixes."""
+
+    tracks: pl.DataFrame
+    dropped: dict[str, pl.LazyFrame]
+    counts: dict[str, int]
+
+    @property
+    def explained(self) -> pl.DataFrame:
+        """The tracks, and among them each dropped fix with the step that it was `dropped_by`."""
+        parts = [
+            fixes.select("person", "time", "lat", "lon", dropped_by=pl.lit(step)).collect()
+            for step, fixes in self.dropped.items()
+        ]
+        kept = self.tracks.select(*TRACKS, dropped_by=pl.lit(None, pl.String))
+        return pl.concat([kept, *parts], how="diagonal").sort("person", "time", "dropped_by", "lat", "lon")
+
+
+def clean(
+    fixes: Frame,
+    *,
+    method: str = "robust",
+    steps: Sequence[str] | None = None,
+    settings: Settings | None = None,
+    explain: bool = False,
+) -> pl.DataFrame:
+    """Each person's fixes without the noise, as tracks numbered from 0.
+
+    `steps` runs the paper's steps in that order instead of a method. With `explain`, the dropped fixes are listed too,
+    each with the step that it was `dropped_by`.
+    """
+    table = read(fixes, "fixes")
+    done = cleaning(table, method=method, steps=steps, settings=settings)
+    _tell("note.cleaned", done.counts, len(table))
+    return done.explained if explain else done.tracks.select(TRACKS)
+
+
+def stays(fixes: Frame, *, min_duration: timedelta = robust.MIN_DURATION) -> pl.DataFrame:
+    """Each time that a person kept to one spot for `min_duration`. `radius_m` is the fixes' root mean square spread."""
+    if min_duration <= timedelta(0):
+        refuse(phrase("bad.duration", value=min_duration), "min_duration")
+    table = real(read(fixes, "fixes"))
+    found, verdict = robust.stays(by_person(table), min_duration)
+    _tell("note.untrusted", _counts(verdict), len(table))
+    return found
+
+
+def cleaning(
+    fixes: pl.DataFrame, *, method: str = "robust", steps: Sequence[str] | None = None, settings: Settings | None = None
+) -> Cleaning:
+    """The work of `clean`, on a table that has been read."""
+    order, settings = pick(METHODS, method, "method"), settings or Settings()
+    order = order if steps is None else steps
+    table = real(fixes)
+    done = _robust(table, settings) if order is None else _chained(table, order, settings)
+    if len(table) == len(fixes):
+        return done
+    nowhere = "no-position"
+    return Cleaning(
+        done.tracks,
+        {nowhere: fixes.lazy().filter(NULL_ISLAND)} | done.dropped,
+        {nowhere: len(fixes) - len(table)} | done.counts,
+    )
+
+
+def _robust(fixes: pl.DataFrame, settings: Settings) -> Cleaning:
+    fixes, dropped, counts = Cleaning(fixes, {}, {}) if settings.area == WORLD else _chained(fixes, ["range"], settings)
+    logs = by_person(fixes)
+    tracks, verdict = robust.tracks(logs)
+    judged = logs.table.lazy().select("person", "time", "lat", "lon", verdict=pl.Series(verdict))
+    dropped |= {step: judged.filter(verdict=n) for n, step in enumerate(VERDICTS)}
+    return Cleaning(tracks, dropped, counts | _counts(verdict))
+
+
+def _chained(fixes: pl.DataFrame, steps: Sequence[str], settings: Settings) -> Cleaning:
+    table = ordered = in_order(fixes).with_row_index("row")
+    names, verdict = list(dict.fromkeys(steps)), np.full(len(ordered), -1, np.int16)
+    for step, left in chain.run(ordered, steps, settings):
+        if len(left) < len(table):
+            verdict[table["row"].to_numpy()] = names.index(step)
+            verdict[left["row"].to_numpy()] = -1
+        table = left
+    judged = ordered.lazy().with_columns(verdict=pl.Series(verdict))
+    return Cleaning(
+        table.with_columns(C("track").rle_id().over("person").cast(pl.Int64), fixed_at="time"),
+        {step: judged.filter(verdict=n) for n, step in enumerate(names)},
+        {step: int(np.count_nonzero(verdict == n)) for n, step in enumerate(names)},
+    )
+
+
+def _counts(verdict: robust.Verdicts) -> dict[str, int]:
+    return {step: int(np.count_nonzero(verdict == n)) for n, step in enumerate(VERDICTS)}
+
+
+def _tell(key: str, counts: dict[str, int], total: int) -> None:
+    if steps := [f"{step} {count:,}" for step, count in counts.items() if count]:
+        note(phrase(key, count=sum(counts.values()), total=total, steps=steps))

@@ -1,0 +1,65 @@
+"""Leaving a safe zone."""
+
+from datetime import timedelta
+
+import polars as pl
+
+from dolbom.tables import FINDINGS, reason
+from dolbom.tables.reasons import minute
+from dolbom.tracks.robust import FIGURES
+
+C = pl.col
+DWELL, SILENCE, LAPSE = timedelta(seconds=20), timedelta(minutes=15), timedelta(hours=12)
+# A vague fix near the edge says neither in nor out.
+ERROR = C("accuracy_m").fill_null(0)
+OUTSIDE = C("beyond_m") > ERROR * pl.when(ERROR.gt(FIGURES.vague_m)).then(FIGURES.telling_errors).otherwise(1)
+INSIDE = (C("beyond_m") <= 0) & ERROR.le(C("radius_m").clip(FIGURES.vague_m))
+
+
+def left_zone(measured: pl.DataFrame, until: pl.Expr) -> pl.DataFrame:
+    """One finding for each outing, scored by its farthest distance in radii of the zone.
+
+    An outing is raised when a second fix outside comes at least `DWELL` after the first, or when `SILENCE` passes with
+    no fix inside. It ends with a fix inside, or with a `LAPSE` in fixes.
+    """
+    decided = (
+        measured.with_columns(until=until, outside=OUTSIDE, opening=(C("time") == C("time").first()).over("person"))
+        .filter(C("outside") | INSIDE)
+        .with_columns(back=pl.when(~C("outside")).then("time").backward_fill().over("person"))
+    )
+    starts = ~C("outside").shift(1).over("person").fill_null(False) | (C("time").diff() >= LAPSE)
+    outings = (
+        decided.with_columns(outing=starts.cum_sum())
+        .filter("outside")
+        .group_by("outing", maintain_order=True)
+        .agg(
+            C("person", "back", "until").last(),
+            C("opening").first(),
+            C("beyond_m", "distance_m", "radius_m", "shape").get(C("beyond_m").arg_max()),
+            start=C("time").first(),
+            end=C("time").last(),
+            confirmed=C("time").filter(C("time") >= C("time").first() + DWELL).first(),
+            last_lat=C("lat").last().round(5),
+            last_lon=C("lon").last().round(5),
+            last_m=C("distance_m").last().round(),
+        )
+    )
+    waited = C("start") + SILENCE
+    # A phone's very first fix may be an old one that it had kept, so silence does not confirm it.
+    unanswered = pl.when(~C("opening"), waited <= C("until"), C("back").is_null() | (waited < C("back"))).then(waited)
+    far = pl.struct(key="reason.far_" + C("shape").cast(pl.String), far_m=C("distance_m").round(), radius_m="radius_m")
+    facts = {"start": minute("start"), "far": far}
+    return (
+        outings.with_columns(raised_at=pl.min_horizontal("confirmed", unanswered))
+        .drop_nulls("raised_at")
+        .with_columns(
+            kind=pl.lit("left_zone"),
+            score=(1 + C("beyond_m") / C("radius_m").clip(1)).round(2),
+            reason=pl.when(C("back").is_not_null())
+            .then(reason("reason.left_zone_and_back", **facts, back=minute("back")))
+            .otherwise(
+                reason("reason.left_zone", **facts, end=minute("end"), last_m="last_m", lat="last_lat", lon="last_lon")
+            ),
+        )
+        .select(*FINDINGS.by_name)
+    )

@@ -1,0 +1,120 @@
+"""Pacing, lapping and random paths, each judged from the fourteen minutes up to a mark.
+
+All three are much walking that gets nowhere. Indoors GPS drifts in the same way, but not at a walker's steady pace.
+"""
+
+import numpy as np
+
+from dolbom.geo import Floats
+from dolbom.tracks.marks import ERROR, T, between, offset
+from dolbom.tracks.robust.plane import compiled
+
+PATTERNS = ("pacing", "lapping", "random")
+PACING, LAPPING, RANDOM, NEITHER = range(4)
+WINDOW_S, LONGEST_WAIT_S = 840, 130
+SLOWEST_M_PER_S, FASTEST_M_PER_S = 0.3, 2.2
+LEAST_SPAN_M, LEG_M, POINTS = 25, 20, 64
+NOWHERE_M, JITTER_MARKS, LUCK = 100, 500, 2.8
+BACKWARD_SHARE = 0.8  # of the way that independent errors trace, this much turns back on the step before
+
+
+@compiled
+def find(marks: Floats) -> Floats:
+    """A row for each mark that ends a pattern: the first and last marks, the pattern, and the span in metres."""
+    found, walked = np.empty((len(marks), 4)), np.zeros(len(marks))
+    jitter = np.zeros(len(marks))  # the mean step that errors alone made so far, while the person went nowhere
+    count, first, resting = 0, 0, 40  # as if the phone had begun perfectly still
+    for i in range(1, len(marks)):
+        walked[i] = walked[i - 1] + between(marks, i - 1, i)
+        first = i if marks[i, T] - marks[i - 1, T] > LONGEST_WAIT_S else first
+        while marks[i, T] - marks[first, T] > WINDOW_S:
+            first += 1
+        seconds, metres = marks[i, T] - marks[first, T], walked[i] - walked[first]
+        on_foot = SLOWEST_M_PER_S * seconds < metres < FASTEST_M_PER_S * seconds
+        net, jitter[i] = between(marks, first, i), jitter[i - 1]
+        whole = seconds > WINDOW_S - LONGEST_WAIT_S / 2
+        # A few errors can take any shape by chance, so the fewer the marks, the more they must outdo the jitter.
+        chance = (1 + LUCK / np.sqrt(max(i - first, 1))) * jitter[first] * (i - first)
+        if on_foot and whole and metres > max(2 * net, chance):
+            pattern, span = _judge(marks[first : i + 1])
+            if pattern != NEITHER:
+                found[count] = (float(first), float(i), float(pattern), span)
+                count += 1
+                continue
+        if whole and net < NOWHERE_M and metres < FASTEST_M_PER_S * seconds:
+            resting = min(resting + 1, JITTER_MARKS)
+            (a, b), (c, d) = offset(marks, i - 2, i - 1), offset(marks, i - 1, i)
+            back = (walked[i] - walked[i - 1]) / BACKWARD_SHARE if a * c + b * d < 0 else 0
+            jitter[i] += (back - jitter[i]) / resting
+    return found[:count]
+
+
+@compiled
+def _judge(marks: Floats) -> tuple[int, float]:
+    x, y = np.empty(len(marks)), np.empty(len(marks))
+    for i in range(len(marks)):
+        x[i], y[i] = offset(marks, 0, i)
+    east, north, waits = x[1:] - x[:-1], y[1:] - y[:-1], marks[1:, T] - marks[:-1, T]
+    steps = np.sqrt(east**2 + north**2)
+    walking = steps > SLOWEST_M_PER_S * waits
+    paces = (steps / waits)[walking]
+    share, unsteadiness = waits[walking].sum() / waits.sum(), paces.std() / paces.mean()
+    if share < 0.5 or unsteadiness > 0.45:
+        return NEITHER, 0.0
+    span = 0.0
+    for i in range(len(x)):
+        for j in range(i):
+            span = max(span, (x[i] - x[j]) ** 2 + (y[i] - y[j]) ** 2)
+    span = np.sqrt(span)
+    if span < max(LEAST_SPAN_M if len(marks) > 10 else 200, 3 * marks[:, ERROR].mean()):
+        return NEITHER, 0.0
+    # Points at equal distances along the path, so that halts do not count
+    along = np.concatenate((np.zeros(1), (steps * walking + 1e-6).cumsum()))
+    even = np.linspace(0, along[-1], POINTS)
+    u, v = np.interp(even, along, x), np.interp(even, along, y)
+    spans, width = steps.sum() / span, _width(u, v)
+    # A scatter of errors turns back at every step. A walker mostly carries on.
+    onward = (east[1:] * east[:-1] + north[1:] * north[:-1]).sum() / (steps**2).sum()
+    if spans > 3 and width < 0.2 and share > 0.6 and unsteadiness < 0.42:
+        return PACING, span
+    if spans > 2.5 and _mismatch(u, v) < 0.8:
+        return PACING if width < 0.45 else LAPPING, span
+    if spans > 8.5 and share > 0.65 and unsteadiness < 0.42 and onward > -0.2:
+        return PACING if width < 0.6 else LAPPING, span
+    steady = share > 0.85 and unsteadiness < 0.33 and onward > -0.2
+    if spans > 2 and steady and _turning(x, y) > 3 * np.pi:
+        return PACING if width < 0.45 and spans > 4 else RANDOM, span
+    return NEITHER, 0.0
+
+
+@compiled
+def _width(x: Floats, y: Floats) -> float:
+    """The short axis of the points' spread over the long one."""
+    mean = (x.var() + y.var()) / 2
+    half = np.hypot((x.var() - y.var()) / 2, ((x - x.mean()) * (y - y.mean())).mean())
+    return float(np.sqrt(max(mean - half, 0) / (mean + half)))
+
+
+@compiled
+def _mismatch(x: Floats, y: Floats) -> float:
+    """How far the path is from itself one lap earlier, for the best length of lap, in units of its own spread."""
+    spread, best, gone = x.var() + y.var(), np.inf, False
+    for lap in range(1, int(0.7 * POINTS)):
+        off = 0.0
+        for i in range(lap, POINTS):
+            off += ((x[i] - x[i - lap]) ** 2 + (y[i] - y[i - lap]) ** 2) / (spread * (POINTS - lap))
+        gone = gone or off > 1.5
+        best = min(best, off) if gone else best
+    return float(np.sqrt(best))
+
+
+@compiled
+def _turning(x: Floats, y: Floats) -> float:
+    """The sum of the clear turns between legs of `LEG_M`, in radians."""
+    total, corner, heading = 0.0, 0, np.nan
+    for i in range(1, len(x)):
+        if np.hypot(x[i] - x[corner], y[i] - y[corner]) >= LEG_M:
+            onward = np.arctan2(y[i] - y[corner], x[i] - x[corner])
+            turn = abs((onward - heading + np.pi) % (2 * np.pi) - np.pi)
+            total, corner, heading = total + (turn if turn > 0.5 else 0), i, onward
+    return total

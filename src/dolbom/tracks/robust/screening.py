@@ -1,0 +1,112 @@
+"""Which fixes to trust."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dolbom.geo import DEGREE_M, Floats
+from dolbom.tracks.order import Ints
+from dolbom.tracks.robust.figures import REPEAT, SPIKE, STALE, VAGUE, Figures
+from dolbom.tracks.robust.plane import ERROR, ROW, T, X, Y, apart, compiled, east_scale, inlined, squared, wrapped
+
+Verdicts = NDArray[np.uint8]
+BRISK_M_PER_S, FASTEST_M_PER_S, LONGEST_SPIKE = 3, 55, 30
+STALE_S, JITTER_SAMPLE = 86_400, 128
+
+
+@compiled
+def unroll(
+    micros: Ints, lat: Floats, lon: Floats, accuracy: Floats, path: Floats, verdict: Verdicts, figures: Figures
+) -> int:
+    """Fill `path` with the best fix of each moment, and return its length. `accuracy` is empty if none is reported."""
+    count, i, x, last, reported = 0, 0, 0.0, 0, len(accuracy) > 0
+    while i < len(micros):
+        best = i
+        i += 1
+        while i < len(micros) and micros[i] == micros[best]:
+            ours, theirs = (_rank(accuracy[i]), _rank(accuracy[best])) if reported else (0.0, 0.0)
+            better = (ours, lat[i], lon[i]) < (theirs, lat[best], lon[best])
+            verdict[best if better else i] = REPEAT
+            best, i = i if better else best, i + 1
+        last = last if count else best
+        x += wrapped(lon[best] - lon[last]) * east_scale((lat[best] + lat[last]) / 2)
+        path[count, T] = (micros[best] - micros[0]) * 1e-6
+        path[count, X], path[count, Y], path[count, ROW] = x, lat[best] * DEGREE_M, best
+        path[count, ERROR] = accuracy[best] if reported and accuracy[best] > 0 else 0
+        count, last = count + 1, best
+    return count
+
+
+@compiled
+def jitter(path: Floats, figures: Figures) -> float:
+    """The error of fixes that report none: from the lower quartile of how sharply the path bends, in a sample."""
+    middles = np.arange(1, len(path) - 1, max(len(path) // JITTER_SAMPLE, 1))
+    if len(middles) < JITTER_SAMPLE // 4:
+        return figures.least_unreported_m
+    bends = np.empty(len(middles))
+    for n in range(len(middles)):
+        i = int(middles[n])
+        bends[n] = squared(path, i, (path[i - 1, X] + path[i + 1, X]) / 2, (path[i - 1, Y] + path[i + 1, Y]) / 2)
+    least, most = figures.least_unreported_m, figures.most_unreported_m
+    return float(min(max(1.6 * np.sqrt(np.sort(bends)[len(bends) // 4]), least), most))
+
+
+@inlined
+def _rank(accuracy: float) -> float:
+    return accuracy if accuracy > 0 else np.inf
+
+
+@compiled
+def screen(path: Floats, verdict: Verdicts, figures: Figures) -> int:
+    """Move the fixes worth trusting to the front of `path`, and return how many they are."""
+    count, i, sharp, unreported = 0, 0, 0, jitter(path, figures)
+    while i < len(path):
+        why, stop = -1, i + 1
+        path[i, ERROR] = path[i, ERROR] or unreported
+        if path[i, ERROR] > figures.vague_m:
+            sharp = max(sharp, i)
+            while sharp < len(path) and path[sharp, ERROR] > figures.vague_m:
+                sharp += 1
+            telling = figures.telling_errors * path[i, ERROR]
+            if (count and apart(path, i, count - 1) < telling) or (
+                sharp < len(path) and apart(path, i, sharp) < telling
+            ):
+                why = VAGUE
+        if why < 0 and count == 0 and i + 2 < len(path):
+            # A phone's first answer is often the last place that it knew, under the old time or a new one.
+            wait, leap = path[i + 1, T] - path[i, T], apart(path, i, i + 1)
+            if (wait > STALE_S and wait > 3 * (path[i + 2, T] - path[i + 1, T])) or (
+                leap > max(figures.spike_m, FASTEST_M_PER_S * wait) and _speed(path, i + 1, i + 2) < leap / wait / 10
+            ):
+                why = STALE
+        elif why < 0 and count and squared(path, i, path[count - 1, X], path[count - 1, Y]) > figures.spike_m**2:
+            back = _back_from_spike(path, count - 1, i, figures)
+            why, stop = (SPIKE, back) if back else (why, stop)
+        if why >= 0:
+            for j in range(i, stop):
+                verdict[int(path[j, ROW])] = why
+        else:
+            if count < i:
+                for column in range(5):
+                    path[count, column] = path[i, column]
+            count += 1
+        i = stop
+    return count
+
+
+@inlined
+def _speed(path: Floats, i: int, j: int) -> float:
+    return float(apart(path, i, j) / (path[j, T] - path[i, T]))
+
+
+@compiled
+def _back_from_spike(path: Floats, last: int, i: int, figures: Figures) -> int:
+    """The fix at which a sudden leap from `last` to `i` is undone by another, or 0 if it is a real move."""
+    leap, speed = apart(path, last, i), _speed(path, last, i)
+    if speed < BRISK_M_PER_S + (3 * _speed(path, last - 1, last) if last else 0):
+        return 0
+    for j in range(i + 1, min(i + LONGEST_SPIKE, len(path))):
+        if path[j, T] - path[last, T] > figures.spike_s and speed < FASTEST_M_PER_S:
+            return 0
+        if apart(path, last, j) < leap / 2 < apart(path, j - 1, j) and _speed(path, j - 1, j) > BRISK_M_PER_S:
+            return j
+    return len(path) if i == len(path) - 1 and speed > FASTEST_M_PER_S else 0
