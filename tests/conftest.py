@@ -1,6 +1,7 @@
 import os
 from pathlib import Path
 
+import numba  # noqa: F401  Once it is loaded, a command on a small file leaves kernels compiled for the other tests
 import pytest
 from hypothesis import settings
 

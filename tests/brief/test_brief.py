@@ -2,7 +2,8 @@ from datetime import date, timedelta
 
 import polars as pl
 import pytest
-from rows import refusal
+from paths import HOUR, spot, walk
+from rows import refusal, table
 
 import dolbom
 from dolbom.brief import build
@@ -24,7 +25,7 @@ def states(brief):
 
 
 def test_the_demos_brief_finds_all_that_was_planted_and_little_else(town, town_brief):
-    planted, listed = (set(table.select("kind", SUBJECT).rows()) for table in (town.truth, town_brief.attention))
+    planted, listed = (set(rows.select("kind", SUBJECT).rows()) for rows in (town.truth, town_brief.attention))
     assert planted <= listed
     pressing = set(town_brief.attention.filter(C("urgency") != "week").select("kind", SUBJECT).rows())
     assert len(pressing - planted) <= 1
@@ -127,3 +128,34 @@ def test_a_rise_is_told_in_the_files_own_sums_even_when_days_are_missing(town, t
         total = given.filter(C("date") > date(2026, 11, 20), region=rising)["cases"].sum()
         said = dolbom.in_words(build(tmp_path).attention.filter(region=rising))["reason"][0]
         assert said.startswith(f"{total} cases from 11-21 to 11-27")
+
+
+def test_fixes_alone_give_wandering_and_stand_in_for_visits_and_flows(town, tmp_path):
+    pacing = [(HOUR + 70 * n, 1000 + 70 * (n % 2)) for n in range(30)]
+    day = walk((0, 0), (600, 0), (1500, 1000), *pacing)
+    tables = {
+        "fixes": pl.concat([day, day.head(350).with_columns(person=pl.lit("b"))]),
+        "people": table("person status status_date\n a infected 2024-01-04\n b _ _"),
+        "places": pl.DataFrame([{"place": "hall", **spot(1000)}]),
+        "regions": pl.DataFrame([{"region": "가상1동", **spot(0)}, {"region": "가상2동", **spot(1000)}]),
+        "cases": town.tables["cases"].with_columns(C("date") - (date(2026, 11, 27) - date(2024, 1, 5))),
+    }
+    for name, rows in tables.items():
+        dolbom.write(rows, tmp_path / f"{name}.csv")
+    brief = build(tmp_path)
+    assert brief.attention.filter(person="a")["kind"].to_list() == ["wandering", "infection_risk"]
+    assert "Goes to hall" in dolbom.in_words(brief.attention.filter(person="b"))["reason"][0]
+    assert "from 2 journeys in GPS" in " ".join(map(str, brief.sections[3].notes))
+    assert "distance" not in dolbom.report.brief_page(brief).partition("<script>")[0]
+
+
+def test_broken_fixes_do_not_take_the_risk_section_with_them(folder):
+    (folder / "fixes.csv").write_text("person,time,lat,lon\na,never,1,2\n")
+    assert [states(build(folder))[name] for name in ("tracks", "risk")] == ["failed", "ran"]
+
+
+def test_someone_with_a_zone_whose_phone_never_had_a_position_is_listed(town, folder):
+    fixes = town.tables["fixes"]
+    blind = C("person") == fixes["person"][-1]
+    dolbom.write(fixes.with_columns(pl.when(~blind).then(C("lat", "lon")).otherwise(0)), folder / "fixes.csv")
+    assert build(folder).attention.filter(blind, kind="device_silent").height == 1

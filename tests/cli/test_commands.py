@@ -4,6 +4,7 @@ import sys
 
 import polars as pl
 import pytest
+from paths import walk
 from typer.testing import CliRunner
 
 import dolbom
@@ -135,3 +136,40 @@ def test_bad_input_exits_with_2_and_writes_nothing(run, file, tmp_path, line, ca
     assert cause in result.stderr
     assert not result.stdout
     assert sorted(path.name for path in tmp_path.iterdir()) == ["bad.csv", "good.csv"]
+
+
+def test_stays_and_what_follows_from_them(run, file, small):
+    long, short = (piped(run(f"tracks stays fixes.csv --min-duration {least}")) for least in ("1h30m", "5분"))
+    assert long.columns == ["person", "start", "end", "lat", "lon", "radius_m", "fixes"]
+    assert 0 < len(long) < len(short)
+    assert "90s, 5m or 1h30m" in run("tracks stays fixes.csv --min-duration 5", code=2).stderr
+    assert piped(run("tracks places fixes.csv"))["home"].sum() == 2
+    assert piped(run("tracks visits fixes.csv --places places.csv")).columns == ["person", "place", "start", "end"]
+    file("지역,위도,경도\n가상동,36.35,127.85\n", "regions.csv")
+    assert piped(run("tracks flows fixes.csv --regions regions.csv"))["flow"].sum() == len(short) - 2
+
+
+def test_cleaned_tracks_can_be_edited_and_compared_and_the_raw_file_is_spared(run, file, small, tmp_path):
+    run("tracks clean fixes.csv -o tracks.gpx --report map.html")
+    tracks = piped(run("tracks clean fixes.csv"))
+    assert "leaflet" in (tmp_path / "map.html").read_text("utf-8")
+    file(f"person,action,time\n{tracks['person'][5]},delete_set,{tracks['time'][5]}\n", "log.csv")
+    run("tracks clean fixes.csv -o tracks.csv")
+    gone = tracks.filter(person=tracks["person"][5], track=tracks["track"][5])
+    assert len(piped(run("tracks edit tracks.csv --log log.csv"))) == len(tracks) - len(gone)
+    compared = piped(run("tracks compare fixes.csv --method robust --steps time,near --reference tracks.gpx"))
+    assert compared["order"].to_list() == ["robust", "time,near"]
+    assert compared["deleted_fixes"][0] < compared["deleted_fixes"][1] / 100
+    assert "overwrite" in run("tracks edit tracks.csv --log log.csv -o tracks.csv", code=2).stderr
+
+
+@pytest.mark.parametrize("command", ["clean", "stays", "wandering"])
+def test_a_small_file_gives_the_same_result_without_loading_numba(run, tmp_path, command):
+    pacing = [(9000 + 70 * n, 1000 + 70 * (n % 2)) for n in range(30)]
+    dolbom.write(walk((0, 0), (3600, 0), (4500, 1000), *pacing), tmp_path / "day.csv")
+    words = ["tracks", command, "day.csv", "--lang", "en"]
+    done = subprocess.run([sys.executable, "-X", "importtime", "-m", "dolbom", *words], capture_output=True, check=True)
+    assert b"numba" not in done.stderr
+    assert b"Warning" not in done.stderr
+    assert done.stdout.count(b"\n") > 1
+    assert done.stdout == run(" ".join(words)).stdout_bytes

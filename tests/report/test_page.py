@@ -7,7 +7,7 @@ import pytest
 from playwright.sync_api import sync_playwright
 
 import dolbom
-from dolbom.report import write_brief
+from dolbom.report import tracks_page, write_brief
 
 MARKUP = "</script><img src=x onerror=alert(1)><a href='x'>'\"&"
 
@@ -22,14 +22,15 @@ def browser():
 
 @pytest.fixture
 def visit(browser, tmp_path):
-    """Open a brief. The test fails if the page asks for anything else or has an error."""
+    """Open a brief, or a page's text. The test fails if the page asks for anything else or has an error."""
     faults = []
 
     def open_page(brief, lang="en", width=1100):
-        address, page = (
-            write_brief(brief, tmp_path, lang).as_uri(),
-            browser.new_page(viewport={"width": width, "height": 800}),
-        )
+        if isinstance(brief, str):
+            (tmp_path / "index.html").write_text(brief, "utf-8")
+        else:
+            write_brief(brief, tmp_path, lang)
+        address, page = (tmp_path / "index.html").as_uri(), browser.new_page(viewport={"width": width, "height": 800})
         page.on("request", lambda request: request.url == address or faults.append(request.url))
         page.on("console", lambda message: message.type == "error" and faults.append(message.text))
         page.on("pageerror", faults.append)
@@ -78,3 +79,22 @@ def test_a_failed_section_shows_at_the_top_and_says_why(visit, town_brief):
     page = visit(replace(town_brief, sections=[failed]))
     assert "At home could not be checked" in page.inner_text("header")
     assert "events.csv: the file is empty" in page.inner_text("#home")
+
+
+def test_the_tracks_page_shows_each_person_and_day_and_keeps_their_text_as_text(visit, town):
+    wanderer = town.truth.filter(kind="left_zone")["person"][0]
+    fixes, zones = (
+        town.tables[it].with_columns(pl.col("person").replace(wanderer, MARKUP)) for it in ("fixes", "zones")
+    )
+    page = visit(tracks_page(fixes, zones=zones, findings=dolbom.tracks.wandering(fixes, zones)), width=360)
+    assert page.evaluate("document.documentElement.scrollWidth") == 360
+    assert page.locator("#person option").first.text_content() == MARKUP
+    assert "Left the safe zone" in page.inner_text("#findings")
+    assert page.locator("#map canvas").count() == 1
+    assert page.locator("#timeline .row:not(.axis)").count() == 7
+    page.select_option("#person", index=1)
+    page.select_option("#day", label="2026-11-25")
+    assert page.inner_text("#findings") == "None"
+    assert page.locator("#timeline .stay").count() == 3
+    assert sum(int(n.replace(",", "")) for n in page.locator("#steps td:nth-child(2)").all_inner_texts()) == 1440
+    assert "no fixes" in visit(tracks_page(fixes.clear())).inner_text("header")

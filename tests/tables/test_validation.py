@@ -3,7 +3,7 @@ from datetime import date
 import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
-from rows import noted, refusal, table
+from rows import noted, refusal, seoul, table
 
 import dolbom
 from dolbom.tables import Reader, read_together
@@ -206,3 +206,21 @@ def test_seouls_table_as_an_office_saves_it_equals_the_clean_one(shared):
     )
     assert_frame_equal(saved, clean, check_row_order=False)
     assert saved["date"].max() == date(2021, 9, 11)
+
+
+@pytest.mark.parametrize(
+    "change",
+    [{}, {"lat": 91.0}, {"lon": float("nan")}, {"accuracy_m": float("inf")}]
+    + [{"person": name} for name in (" a", "합계", "450101-2345678", "'=1", None)],
+)
+def test_a_typed_log_is_read_alike_whether_eager_or_lazy(change):
+    def outcome(frame):
+        try:
+            found, notes = noted(dolbom.read, frame, "fixes")
+            return found.rows(), found.schema, notes
+        except dolbom.InputError as error:
+            return str(error)
+
+    row = {"lon": 127.0, "lat": 37.5, "time": seoul(2024, 1, 5, 9), "person": "b", "accuracy_m": 5.0}
+    log = pl.DataFrame([row, row | change])
+    assert outcome(log) == outcome(log.lazy())

@@ -14,7 +14,7 @@ from rich.text import Text
 
 from dolbom import progress
 from dolbom.tables import InputError, Reader, collecting_notes, in_words, refuse, to_bytes, write_files
-from dolbom.tables.writer import as_csv, with_iso_times, writer_for
+from dolbom.tables.writer import with_iso_times, write_csv, writer_for
 from dolbom.words import Phrase, phrase, say
 
 BAD_INPUT = 2
@@ -108,7 +108,7 @@ def deliver(
     if out is not None:
         return
     if not sys.stdout.isatty():
-        sys.stdout.buffer.write(as_csv(table).encode())
+        write_csv(table, sys.stdout.buffer, bom=False)
         return
     shown = Table(box=None)
     for name in table.columns:

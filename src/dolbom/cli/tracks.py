@@ -61,7 +61,9 @@ def clean(
         order = None if steps is None else [step.strip() for step in steps.split(",")]
         settings = dolbom.tracks.Settings(area=area)
         tracks = dolbom.tracks.clean(table, method=method, steps=order, settings=settings, explain=explain)
-        page = {report: dolbom.report.tracks_page(table, method=method, steps=order, settings=settings)} if report else {}
+        page = (
+            {report: dolbom.report.tracks_page(table, method=method, steps=order, settings=settings)} if report else {}
+        )
     terminal.deliver(tracks, out, pages=page)
 
 
@@ -229,10 +231,14 @@ def _read(
 ) -> dict[str, "pl.DataFrame"]:
     from dolbom.cli import terminal
     from dolbom.tables import refuse
+    from dolbom.tracks.compiling import expect_only
 
     if report and report.suffix.lower() not in (".html", ".htm"):
         refuse(phrase("bad.format", formats=[".html"]), str(report))
-    return terminal.read(sources, tz, columns, [*terminal.table_file(out), report])
+    tables = terminal.read(sources, tz, columns, [*terminal.table_file(out), report])
+    if "fixes" in tables:
+        expect_only(len(tables["fixes"]))
+    return tables
 
 
 def _duration(text: str) -> timedelta:

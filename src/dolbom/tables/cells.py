@@ -83,7 +83,8 @@ def _tidy_text(draft: Draft) -> dict[str, pl.Series]:
     )
     names = [name for name, dtype in draft.frame.schema.items() if dtype == pl.String]
     distinct = {}
-    for name, typed in zip(names, _distinct(draft, names), strict=True):
+    for name, raw in zip(names, pl.collect_all(draft.frame.lazy().select(C(n).unique()) for n in names), strict=True):
+        typed = raw.to_series()
         distinct[name] = tidy = values.tidy(typed)
         outline = name == "polygon" and _has_polygons(draft)  # refused later, unless it is all coordinates
         if not outline and (name not in declared or declared[name].kind == "text"):
@@ -98,13 +99,6 @@ def _tidy_text(draft: Draft) -> dict[str, pl.Series]:
             mended = C(name).replace(typed.filter(changed), distinct[name].filter(changed))
             draft.frame = draft.frame.with_columns(mended)
     return distinct
-
-
-def _distinct(draft: Draft, names: list[str]) -> list[pl.Series]:
-    """A log mostly comes a person at a time, and finding its runs is quicker than hashing every row."""
-    in_runs = [name for name in names if draft.frame[name].head(SAMPLE_ROWS).n_unique() == 1]
-    cells = (C(name).rle().struct["value"].alias(name) if name in in_runs else C(name) for name in names)
-    return [found.to_series() for found in pl.collect_all(draft.frame.lazy().select(it.unique()) for it in cells)]
 
 
 def _drop_what_is_not_data(draft: Draft, distinct: dict[str, pl.Series]) -> None:

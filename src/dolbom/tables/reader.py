@@ -16,6 +16,7 @@ from dolbom.tables.draft import ROW, SHEET, Draft
 from dolbom.tables.layout import lay_out
 from dolbom.tables.problems import InputError, Problem, collecting_notes, note, pick, refuse
 from dolbom.tables.schema import DEFAULT_ZONE, Column, Table, spelling
+from dolbom.tables.settled import Settled, settled
 from dolbom.tables.sheets import Sheet, sheet_of, sheets_of, table_files
 from dolbom.tables.values import plain_numbers
 from dolbom.tables.vocabulary import TABLES
@@ -70,8 +71,19 @@ class Reader:
 
     def together(self, sources: Mapping[str, Source | None]) -> dict[str, pl.DataFrame]:
         given = {name: source for name, source in sources.items() if source is not None}
-        drafts = {name: self.draft(source, pick(TABLES, name, "table")) for name, source in given.items()}
-        return self.finish(drafts, self.unused_columns())
+        ready, drafts = {}, {}
+        for name, source in given.items():
+            table = pick(TABLES, name, "table")
+            if done := self.as_it_is(source, table):
+                ready[name] = done.frame
+            else:
+                drafts[name] = self.draft(source, table)
+        return ready | self.finish(drafts, self.unused_columns())
+
+    def as_it_is(self, source: Source, table: Table) -> Settled | None:
+        if not isinstance(source, pl.DataFrame) or self.columns:
+            return None
+        return settled(source, table, self._zone(sheet_of(source, table.name)))
 
     def undeclared(self, source: Source, names: Sequence[str]) -> pl.DataFrame:
         """Any table that has columns with these names. It keeps its own order of columns."""

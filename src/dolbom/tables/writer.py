@@ -6,6 +6,7 @@ import uuid
 from collections.abc import Callable, Mapping
 from functools import partial
 from pathlib import Path
+from typing import IO
 
 import polars as pl
 import polars.selectors as cs
@@ -15,6 +16,8 @@ from dolbom.tables.problems import refuse
 from dolbom.tables.times import with_iso_times as with_iso_times
 from dolbom.tables.values import FORMULA_START
 from dolbom.words import phrase
+
+ROWS_AT_ONCE = 500_000
 
 
 def write(table: pl.DataFrame, path: str | os.PathLike[str]) -> None:
@@ -30,7 +33,7 @@ def to_bytes(table: pl.DataFrame, path: Path) -> bytes:
 
 def writer_for(path: Path) -> Callable[[pl.DataFrame, io.BytesIO], None]:
     writers: dict[str, Callable[[pl.DataFrame, io.BytesIO], None]]
-    writers = {".csv": _csv, ".xlsx": _xlsx, ".parquet": _parquet, ".json": _json}
+    writers = {".csv": write_csv, ".xlsx": _xlsx, ".parquet": _parquet, ".json": _json}
     writers |= {".gpx": partial(_mapped, gpx.written, path), ".geojson": partial(_mapped, geojson.written, path)}
     return writers.get(path.suffix.lower()) or refuse(phrase("bad.format", formats=list(writers)), str(path))
 
@@ -58,16 +61,14 @@ def write_files(contents: Mapping[Path, bytes]) -> None:
                 part.unlink()
 
 
-def as_csv(table: pl.DataFrame) -> str:
+def write_csv(table: pl.DataFrame, file: IO[bytes], *, bom: bool = True) -> None:
     """An apostrophe keeps text that looks like a formula as text in a spreadsheet. Our reader takes it off again."""
     formula = rf"^({FORMULA_START})"
     table = table.with_columns((cs.string() | cs.categorical() | cs.enum()).cast(pl.String).str.replace(formula, "'$1"))
     table.columns = pl.Series(table.columns, dtype=pl.String).str.replace(formula, "'$1").to_list()
-    return with_iso_times(table).write_csv()
-
-
-def _csv(table: pl.DataFrame, file: io.BytesIO) -> None:
-    file.write(as_csv(table).encode("utf-8-sig"))
+    for first in range(0, len(table) or 1, ROWS_AT_ONCE):
+        part = with_iso_times(table.slice(first, ROWS_AT_ONCE))
+        file.write(part.write_csv(include_header=not first).encode("utf-8-sig" if bom and not first else "utf-8"))
 
 
 def _parquet(table: pl.DataFrame, file: io.BytesIO) -> None:

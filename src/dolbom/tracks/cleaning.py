@@ -7,10 +7,10 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from dolbom.tables import Frame, note, pick, read, refuse
+from dolbom.tables import Frame, note, pick, refuse
 from dolbom.tracks import chain, robust
-from dolbom.tracks.order import NULL_ISLAND, by_person, in_order, real
-from dolbom.tracks.robust.figures import VERDICTS
+from dolbom.tracks.order import NULL_ISLAND, Logs, by_person, in_order, read_logs
+from dolbom.tracks.robust.figures import KEPT, VERDICTS
 from dolbom.tracks.settings import WORLD, Settings
 from dolbom.words import phrase
 
@@ -20,9 +20,10 @@ TRACKS = ("person", "track", "time", "lat", "lon")
 
 
 class Cleaning(NamedTuple):
-    """`tracks` also has `fixed_at`, the time of the fix behind each point. `dropped` has each step's fixes."""
+    """The `tracks`, the fixes that are `kept` as their points, and those that each step `dropped`."""
 
     tracks: pl.DataFrame
+    kept: pl.LazyFrame
     dropped: dict[str, pl.LazyFrame]
     counts: dict[str, int]
 
@@ -50,9 +51,8 @@ def clean(
     `steps` runs the paper's steps in that order instead of a method. With `explain`, the dropped fixes are listed too,
     each with the step that it was `dropped_by`.
     """
-    table = read(fixes, "fixes")
-    done = cleaning(table, method=method, steps=steps, settings=settings)
-    _tell("note.cleaned", done.counts, len(table))
+    done = cleaning(fixes, method=method, steps=steps, settings=settings)
+    _tell("note.cleaned", done.counts, len(done.tracks) + sum(done.counts.values()))
     return done.explained if explain else done.tracks.select(TRACKS)
 
 
@@ -60,37 +60,40 @@ def stays(fixes: Frame, *, min_duration: timedelta = robust.MIN_DURATION) -> pl.
     """Each time that a person kept to one spot for `min_duration`. `radius_m` is the fixes' root mean square spread."""
     if min_duration <= timedelta(0):
         refuse(phrase("bad.duration", value=min_duration), "min_duration")
-    table = real(read(fixes, "fixes"))
-    found, verdict = robust.stays(by_person(table), min_duration)
-    _tell("note.untrusted", _counts(verdict), len(table))
+    found, verdict = robust.stays(read_logs(fixes)[1], min_duration)
+    _tell("note.untrusted", _counts(verdict), len(verdict))
     return found
 
 
 def cleaning(
-    fixes: pl.DataFrame, *, method: str = "robust", steps: Sequence[str] | None = None, settings: Settings | None = None
+    fixes: Frame, *, method: str = "robust", steps: Sequence[str] | None = None, settings: Settings | None = None
 ) -> Cleaning:
-    """The work of `clean`, on a table that has been read."""
+    """The work of `clean`."""
     order, settings = pick(METHODS, method, "method"), settings or Settings()
     order = order if steps is None else steps
-    table = real(fixes)
-    done = _robust(table, settings) if order is None else _chained(table, order, settings)
-    if len(table) == len(fixes):
+    table, logs = read_logs(fixes)
+    done = _robust(logs, settings) if order is None else _chained(logs.table, order, settings)
+    if len(logs.table) == len(table):
         return done
     nowhere = "no-position"
     return Cleaning(
         done.tracks,
-        {nowhere: fixes.lazy().filter(NULL_ISLAND)} | done.dropped,
-        {nowhere: len(fixes) - len(table)} | done.counts,
+        done.kept,
+        {nowhere: table.lazy().filter(NULL_ISLAND)} | done.dropped,
+        {nowhere: len(table) - len(logs.table)} | done.counts,
     )
 
 
-def _robust(fixes: pl.DataFrame, settings: Settings) -> Cleaning:
-    fixes, dropped, counts = Cleaning(fixes, {}, {}) if settings.area == WORLD else _chained(fixes, ["range"], settings)
-    logs = by_person(fixes)
+def _robust(logs: Logs, settings: Settings) -> Cleaning:
+    dropped: dict[str, pl.LazyFrame] = {}
+    counts: dict[str, int] = {}
+    if settings.area != WORLD:
+        _, inside, dropped, counts = _chained(logs.table, ["range"], settings)
+        logs = by_person(inside.collect())
     tracks, verdict = robust.tracks(logs)
     judged = logs.table.lazy().select("person", "time", "lat", "lon", verdict=pl.Series(verdict))
     dropped |= {step: judged.filter(verdict=n) for n, step in enumerate(VERDICTS)}
-    return Cleaning(tracks, dropped, counts | _counts(verdict))
+    return Cleaning(tracks, judged.filter(verdict=KEPT), dropped, counts | _counts(verdict))
 
 
 def _chained(fixes: pl.DataFrame, steps: Sequence[str], settings: Settings) -> Cleaning:
@@ -103,7 +106,8 @@ def _chained(fixes: pl.DataFrame, steps: Sequence[str], settings: Settings) -> C
         table = left
     judged = ordered.lazy().with_columns(verdict=pl.Series(verdict))
     return Cleaning(
-        table.with_columns(C("track").rle_id().over("person").cast(pl.Int64), fixed_at="time"),
+        table.with_columns(C("track").rle_id().over("person").cast(pl.Int64)),
+        table.lazy(),
         {step: judged.filter(verdict=n) for n, step in enumerate(names)},
         {step: int(np.count_nonzero(verdict == n)) for n, step in enumerate(names)},
     )

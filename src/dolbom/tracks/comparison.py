@@ -41,8 +41,9 @@ def compare(
         right = as_tracks(_same_people(read(reference, "fixes"), table))
     for order in orders:
         steps = None if order in METHODS else [step.strip() for step in order.split(",")]
-        tracks = cleaning(table, method=order if steps is None else "robust", steps=steps, settings=settings).tracks
-        tracks = tracks.with_columns(track=pl.struct("person", "track").rle_id())
+        done = cleaning(table, method=order if steps is None else "robust", steps=steps, settings=settings)
+        fixed_at = done.kept.sort("person", "time").collect()["time"]  # the point that leaves a stay is timed anew
+        tracks = done.tracks.with_columns(track=pl.struct("person", "track").rle_id(), fixed_at=fixed_at)
         at = geo.in_space(tracks["lat"], tracks["lon"])
         length = geo.distance_m(at[1:], at[:-1])[np.diff(tracks["track"].to_numpy()) == 0].sum()
         row = {"order": order, "fixes": len(tracks), "tracks": tracks["track"].n_unique(), "km": round(length / 1e3, 2)}

@@ -9,7 +9,7 @@ import polars as pl
 
 from dolbom import progress
 from dolbom.geo import Floats
-from dolbom.tables import FINDINGS, Frame, encoded, read_together
+from dolbom.tables import Frame, encoded, read_together
 from dolbom.tables.times import on_clock_of
 from dolbom.tracks.order import in_order, real
 from dolbom.tracks.outings import left_zone
@@ -19,6 +19,7 @@ from dolbom.words import phrase
 
 C = pl.col
 SAME_PATTERN, SAME_NIGHT = timedelta(minutes=20), timedelta(hours=2)
+BATCH = 500_000
 
 
 class Watch(NamedTuple):
@@ -33,21 +34,36 @@ def wandering(fixes: Frame, zones: Frame | None = None, *, until: datetime | Non
 
     Data is complete `until` then, by default each person's last fix.
     """
-    return watch(fixes, zones, until=until).findings
+    return pl.concat([part.findings for part in _watching(fixes, zones, until)])
 
 
 def watch(fixes: Frame, zones: Frame | None = None, *, until: datetime | None = None) -> Watch:
+    return Watch(*map(pl.concat, zip(*_watching(fixes, zones, until), strict=True)))
+
+
+def _watching(fixes: Frame, zones: Frame | None, until: datetime | None) -> Iterator[Watch]:
+    """A batch of people at a time, to spare memory. The last batch may be empty."""
     tables = read_together(fixes=fixes, zones=zones)
     table = in_order(real(tables["fixes"]))
     last = C("time").max().over("person") if until is None else on_clock_of(table["time"], until)
     table = table if until is None else table.filter(C("time") <= last)
     everyone = list(walkers(table))
     nobody = table.clear().with_columns(beyond_m=0.0, distance_m=0.0, radius_m=0.0, shape=pl.lit(None, SHAPES))
-    measured = pl.concat([nobody, *measure(everyone, tables.get("zones"))], rechunk=True)
-    outings = left_zone(measured, last)
-    each = progress.track(everyone, phrase("progress.watching"), len(everyone))
-    rows = [row for walker in each for rows in (_patterns(walker), _odd_hours(walker)) for row in rows]
-    findings = pl.concat([outings, pl.DataFrame(rows, outings.schema).select(*FINDINGS.by_name)])
+    parts, rows, size = [nobody], [], 0
+    each = progress.track(measure(everyone, tables.get("zones")), phrase("progress.watching"), len(everyone))
+    for part, walker in zip(each, everyone, strict=True):
+        parts.append(part)
+        rows += [*_patterns(walker), *_odd_hours(walker)]
+        if (size := size + len(part)) > BATCH:
+            yield _batch(parts, rows, last)
+            parts, rows, size = [nobody], [], 0
+    yield _batch(parts, rows, last)
+
+
+def _batch(parts: list[pl.DataFrame], rows: list[dict[str, Any]], until: pl.Expr) -> Watch:
+    measured = pl.concat(parts, rechunk=True)
+    outings = left_zone(measured, until)
+    findings = pl.concat([outings, pl.DataFrame(rows, outings.schema)])
     return Watch(findings.sort("person", "raised_at", "kind", "start"), measured)
 
 

@@ -3,10 +3,10 @@
 import numpy as np
 
 from dolbom.geo import Floats
+from dolbom.tracks.compiling import compiled
 from dolbom.tracks.marks import ERROR, T, between
 from dolbom.tracks.order import Ints
 from dolbom.tracks.patterns import FASTEST_M_PER_S, SLOWEST_M_PER_S
-from dolbom.tracks.robust.plane import compiled
 
 REMEMBERED_DAYS, RANGE_DAYS, HOURS_DAYS = 28, 7, 3
 AT_HOME_M, LEAST_RANGE_M, RANGE_MARGIN = 150, 500, 2

@@ -4,21 +4,21 @@
 """
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
 from dolbom.geo import Floats
+from dolbom.tracks.compiling import compiled, inlined
 from dolbom.tracks.order import Ints
 
 Mask = NDArray[np.bool_]
 
 
-@njit(cache=True, inline="always")
+@inlined
 def _apart(at: Floats, i: int, j: int) -> float:
     return float(np.sqrt((at[i, 0] - at[j, 0]) ** 2 + (at[i, 1] - at[j, 1]) ** 2 + (at[i, 2] - at[j, 2]) ** 2))
 
 
-@njit(cache=True)
+@compiled
 def reachable(at: Floats, seconds: Floats, track: Ints, least_m: float, most_m_per_s: float) -> Mask:
     """Fixes at least `least_m` from the last one kept, and reached from it no faster than `most_m_per_s`."""
     keep, last = np.ones(len(at), np.bool_), 0
@@ -31,7 +31,7 @@ def reachable(at: Floats, seconds: Floats, track: Ints, least_m: float, most_m_p
     return keep
 
 
-@njit(cache=True)
+@compiled
 def steady(at: Floats, seconds: Floats, track: Ints, most_m_per_s: float) -> Mask:
     """Fixes reached from the last one kept at a speed within `most_m_per_s` of the speed before."""
     keep, last, before = np.ones(len(at), np.bool_), 0, np.nan
@@ -43,7 +43,7 @@ def steady(at: Floats, seconds: Floats, track: Ints, most_m_per_s: float) -> Mas
     return keep
 
 
-@njit(cache=True)
+@compiled
 def without_sharp_turns(at: Floats, track: Ints, cosine: float) -> Mask:
     """Fixes whose inner angle, between the last one kept and the next, has a cosine below `cosine`."""
     keep, last = np.ones(len(at), np.bool_), 0
@@ -56,7 +56,7 @@ def without_sharp_turns(at: Floats, track: Ints, cosine: float) -> Mask:
     return keep
 
 
-@njit(cache=True)
+@compiled
 def sequenced_clusters(at: Floats, track: Ints, radius_m: float, min_fixes: int, window: int) -> Ints:
     """DBSCAN in which only the `window` fixes on either side can be neighbours. A fix in no cluster gets -1."""
     count = len(at)

@@ -3,7 +3,8 @@
 import numpy as np
 
 from dolbom.geo import DEGREE_M, Floats
-from dolbom.tracks.robust.plane import compiled, east_scale, inlined, wrapped
+from dolbom.tracks.compiling import compiled, inlined
+from dolbom.tracks.robust.plane import east_scale, wrapped
 
 # A mark's mean time, position and reported error, and the row of the fix that completes it
 T, LAT, LON, ERROR, ROW = range(5)

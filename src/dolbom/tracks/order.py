@@ -6,7 +6,9 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from dolbom.tables import note
+from dolbom.tables import Frame, Reader, note, read
+from dolbom.tables.settled import run_starts
+from dolbom.tables.vocabulary import FIXES
 from dolbom.words import phrase
 
 C = pl.col
@@ -51,13 +53,29 @@ def in_order(fixes: pl.DataFrame) -> pl.DataFrame:
     return table[rows]
 
 
-def by_person(fixes: pl.DataFrame) -> Logs:
+def read_logs(fixes: Frame) -> tuple[pl.DataFrame, Logs]:
+    """The validated fixes, and the logs of the real ones."""
+    table, runs = Reader().as_it_is(fixes, FIXES) or (read(fixes, "fixes"), None)
+    kept = real(table)
+    return table, by_person(kept, runs if len(kept) == len(table) else None)
+
+
+def by_person(fixes: pl.DataFrame, runs: Ints | None = None) -> Logs:
     """Logs mostly come a person at a time and in order of time, and then no row is moved."""
-    runs = fixes["person"].rle().struct.unnest()
-    ends = runs["len"].to_numpy().cumsum(dtype=np.int64)
-    time = fixes["time"].to_physical().to_numpy()
-    if runs["value"].n_unique() < len(runs) or not np.isin(np.flatnonzero(time[1:] < time[:-1]) + 1, ends).all():
-        rank = C("person").cast(pl.Enum(runs["value"].unique().sort())).to_physical()
-        return by_person(fixes.sort(rank, "time"))
-    order = runs["value"].arg_sort().to_numpy()
-    return Logs(fixes, runs["value"][order], np.column_stack([ends - runs["len"].to_numpy(), ends])[order])
+    starts, time = run_starts(fixes["person"]) if runs is None else runs, fixes["time"].to_physical().to_numpy()
+    people = fixes["person"].gather(starts)
+    if people.n_unique() < len(people) or not np.isin(np.flatnonzero(time[1:] < time[:-1]) + 1, starts).all():
+        return by_person(fixes[_sorting(fixes["person"], people.unique(), time)])
+    order = people.arg_sort().to_numpy()
+    return Logs(fixes, people[order], np.column_stack([starts, np.r_[starts, len(fixes)][1:]])[order])
+
+
+def _sorting(person: pl.Series, people: pl.Series, time: Ints) -> Ints:
+    """A server's export has everyone mixed but in order of time, and then one pass of a radix sort will do."""
+    rank = person.cast(pl.Enum(people.sort())).to_physical().to_numpy()
+    rows = np.argsort(rank, kind="stable")
+    for own in np.split(rows, np.bincount(rank).cumsum()[:-1]):
+        times = time[own]
+        if (times[1:] < times[:-1]).any():
+            own[:] = own[times.argsort()]
+    return rows

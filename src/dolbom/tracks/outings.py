@@ -47,7 +47,7 @@ def left_zone(measured: pl.DataFrame, until: pl.Expr) -> pl.DataFrame:
     waited = C("start") + SILENCE
     # A phone's very first fix may be an old one that it had kept, so silence does not confirm it.
     unanswered = pl.when(~C("opening"), waited <= C("until"), C("back").is_null() | (waited < C("back"))).then(waited)
-    far = pl.struct(key="reason.far_" + C("shape").cast(pl.String), far_m=C("distance_m").round(), radius_m="radius_m")
+    far = pl.struct(key=pl.format("reason.far_{}", "shape"), far_m=C("distance_m").round(), radius_m="radius_m")
     facts = {"start": minute("start"), "far": far}
     return (
         outings.with_columns(raised_at=pl.min_horizontal("confirmed", unanswered))

@@ -6,8 +6,8 @@ All three are much walking that gets nowhere. Indoors GPS drifts in the same way
 import numpy as np
 
 from dolbom.geo import Floats
+from dolbom.tracks.compiling import compiled
 from dolbom.tracks.marks import ERROR, T, between, offset
-from dolbom.tracks.robust.plane import compiled
 
 PATTERNS = ("pacing", "lapping", "random")
 PACING, LAPPING, RANDOM, NEITHER = range(4)
@@ -23,7 +23,7 @@ def find(marks: Floats) -> Floats:
     """A row for each mark that ends a pattern: the first and last marks, the pattern, and the span in metres."""
     found, walked = np.empty((len(marks), 4)), np.zeros(len(marks))
     jitter = np.zeros(len(marks))  # the mean step that errors alone made so far, while the person went nowhere
-    count, first, resting = 0, 0, 40  # as if the phone had begun perfectly still
+    count, first, resting = 0, 0, 15  # as if the phone had begun perfectly still
     for i in range(1, len(marks)):
         walked[i] = walked[i - 1] + between(marks, i - 1, i)
         first = i if marks[i, T] - marks[i - 1, T] > LONGEST_WAIT_S else first
@@ -58,8 +58,9 @@ def _judge(marks: Floats) -> tuple[int, float]:
     steps = np.sqrt(east**2 + north**2)
     walking = steps > SLOWEST_M_PER_S * waits
     paces = (steps / waits)[walking]
-    share, unsteadiness = waits[walking].sum() / waits.sum(), paces.std() / paces.mean()
-    if share < 0.5 or unsteadiness > 0.45:
+    share = waits[walking].sum() / waits.sum()
+    unsteadiness = paces.std() / paces.mean() if share >= 0.5 else np.inf
+    if unsteadiness > 0.45:
         return NEITHER, 0.0
     span = 0.0
     for i in range(len(x)):
@@ -77,7 +78,7 @@ def _judge(marks: Floats) -> tuple[int, float]:
     onward = (east[1:] * east[:-1] + north[1:] * north[:-1]).sum() / (steps**2).sum()
     if spans > 3 and width < 0.2 and share > 0.6 and unsteadiness < 0.42:
         return PACING, span
-    if spans > 2.5 and _mismatch(u, v) < 0.8:
+    if spans > 2.5 and _mismatch(u, v) < (0.8 if onward > -0.2 else 0.65):
         return PACING if width < 0.45 else LAPPING, span
     if spans > 8.5 and share > 0.65 and unsteadiness < 0.42 and onward > -0.2:
         return PACING if width < 0.6 else LAPPING, span

@@ -3,14 +3,16 @@
 The plane is unrolled step by step, so that distances between neighbours are right anywhere, the date line included.
 """
 
+from typing import Any
+
 import numpy as np
-from numba import njit
+from numpy.typing import NDArray
 
 from dolbom.geo import DEGREE_M, Floats
+from dolbom.tracks.compiling import compiled, inlined
 
 T, X, Y, ERROR, ROW = range(5)
-compiled = njit(cache=True, nogil=True, error_model="numpy")
-inlined = njit(inline="always")
+Rows = NDArray[Any]
 
 
 @inlined
@@ -32,12 +34,25 @@ def wrapped(degrees: float) -> float:
 def east_scale(lat: float) -> float:
     """Metres in a degree of longitude. The cosine's series is several times quicker than the cosine."""
     s = (lat * (np.pi / 180)) ** 2
-    return DEGREE_M * (1 + s * (-1 / 2 + s * (1 / 24 + s * (-1 / 720 + s * (1 / 40320)))))
+    return DEGREE_M + s * (-DEGREE_M / 2 + s * (DEGREE_M / 24 + s * (-DEGREE_M / 720 + s * (DEGREE_M / 40320))))
 
 
 @inlined
 def on_earth(path: Floats, i: int, x: float, y: float, lat: Floats, lon: Floats) -> tuple[float, float]:
-    """The latitude and longitude of a point near fix `i`."""
+    """The latitude and longitude of a point near fix `i`, to a centimetre."""
     row = int(path[i, ROW])
     north = min(max(lat[row] + (y - path[i, Y]) * (1 / DEGREE_M), -90), 90)
-    return north, wrapped(lon[row] + (x - path[i, X]) / east_scale(lat[row]))
+    east = wrapped(lon[row] + (x - path[i, X]) / east_scale(lat[row]))
+    return np.rint(north * 1e7) / 1e7, np.rint(east * 1e7) / 1e7
+
+
+@compiled
+def with_room(rows: Rows, count: int) -> Rows:
+    """`rows`, lengthened if they are fewer than `count`. Fresh memory is slow, so arrays start small."""
+    if count <= len(rows):
+        return rows
+    longer = np.empty((2 * count, rows.shape[1]), rows.dtype)
+    for i in range(len(rows)):
+        for j in range(rows.shape[1]):
+            longer[i, j] = rows[i, j]
+    return longer

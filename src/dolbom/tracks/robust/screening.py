@@ -4,9 +4,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dolbom.geo import DEGREE_M, Floats
+from dolbom.tracks.compiling import compiled, inlined
 from dolbom.tracks.order import Ints
 from dolbom.tracks.robust.figures import REPEAT, SPIKE, STALE, VAGUE, Figures
-from dolbom.tracks.robust.plane import ERROR, ROW, T, X, Y, apart, compiled, east_scale, inlined, squared, wrapped
+from dolbom.tracks.robust.plane import ERROR, ROW, T, X, Y, apart, east_scale, squared, wrapped
 
 Verdicts = NDArray[np.uint8]
 BRISK_M_PER_S, FASTEST_M_PER_S, LONGEST_SPIKE = 3, 55, 30
@@ -14,9 +15,7 @@ STALE_S, JITTER_SAMPLE = 86_400, 128
 
 
 @compiled
-def unroll(
-    micros: Ints, lat: Floats, lon: Floats, accuracy: Floats, path: Floats, verdict: Verdicts, figures: Figures
-) -> int:
+def unroll(micros: Ints, lat: Floats, lon: Floats, accuracy: Floats, path: Floats, verdict: Verdicts) -> int:
     """Fill `path` with the best fix of each moment, and return its length. `accuracy` is empty if none is reported."""
     count, i, x, last, reported = 0, 0, 0.0, 0, len(accuracy) > 0
     while i < len(micros):

@@ -3,18 +3,19 @@
 import numpy as np
 
 from dolbom.geo import Floats
+from dolbom.tracks.compiling import compiled, inlined
 from dolbom.tracks.robust.figures import Figures
-from dolbom.tracks.robust.plane import ERROR, ROW, T, X, Y, apart, compiled, inlined, squared
+from dolbom.tracks.robust.plane import ERROR, ROW, T, X, Y, apart, squared, with_room
 
 # A stop's first and last rows in the path, its start and end, and its centre
 FIRST, LAST, START, END, EAST, NORTH = range(6)
-MINUTE, GROPING_FIXES = 60, 5
+MINUTE, GROPING_FIXES, ENOUGH_FIXES = 60, 5, 64
 
 
 @compiled
 def find_stops(path: Floats, least_s: float, figures: Figures) -> Floats:
     """The stops that last `least_s`, in order."""
-    stops, count, i, part_s = np.empty((len(path), 6)), 0, 0, min(least_s, figures.least_stop_s)
+    stops, count, i, part_s = np.empty((64, 6)), 0, 0, min(least_s, figures.least_stop_s)
     while i < len(path):
         j, x, y = _gather(path, i, figures)
         silence_follows = j + 1 < len(path) and path[j + 1, T] - path[j, T] >= MINUTE
@@ -30,6 +31,7 @@ def find_stops(path: Floats, least_s: float, figures: Figures) -> Floats:
                     stop[EAST] += share * (x - stop[EAST])
                     stop[NORTH] += share * (y - stop[NORTH])
                 else:
+                    stops = with_room(stops, count + 1)
                     stops[count] = (float(first), float(last), start, end, x, y)
                     count += 1
         i = j + 1
@@ -57,10 +59,12 @@ def _gather(path: Floats, i: int, figures: Figures) -> tuple[int, float, float]:
 def _settle(path: Floats, i: int, j: int, x: float, y: float, figures: Figures) -> tuple[float, float]:
     """Move the centre to where the time was spent, away from the ways in and out."""
     after = _lingering(path, i, j, figures) + 1
+    stride = 1 + (j - i) // ENOUGH_FIXES
     for pull in (0.0, 1 / figures.core_m**2):
-        total = east = north = 0.0
-        for k in range(i, j + 1):
-            weight = (path[k + 1, T] - path[k, T] if k < j else after) / (1 + pull * squared(path, k, x, y))
+        total = after / (1 + pull * squared(path, j, x, y))
+        east, north = total * path[j, X], total * path[j, Y]
+        for k in range(i, j, stride):
+            weight = (path[min(k + stride, j), T] - path[k, T]) / (1 + pull * squared(path, k, x, y))
             total, east, north = total + weight, east + weight * path[k, X], north + weight * path[k, Y]
         x, y = east / total, north / total
     return x, y
