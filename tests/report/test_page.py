@@ -46,6 +46,7 @@ def test_the_page_opens_on_twenty_with_a_chart_for_each_section(visit, town_brie
     page = visit(town_brief, lang)
     assert label in page.inner_text("header")
     assert page.locator(".card:visible").count() == 20
+    assert dolbom.in_words(town_brief.attention, lang)["reason"][0] in page.locator(".card").first.inner_text()
     page.click("#rest > summary")
     assert page.locator(".card:visible .why b").count() == len(town_brief.attention)
     for section in town_brief.sections:

@@ -35,4 +35,4 @@ def _packaged(package: str, path: str) -> Markup:
 
 def _figures_kept_whole(text: str) -> Markup:
     """A browser would break a line inside a date or a range."""
-    return Markup(re.sub(r"\d[\d:,]*(?:[-–~][\d:,]*\d)+", r'<span class="whole">\g<0></span>', escape(text)))
+    return Markup(re.sub(r"\d[\d:,]*(?:[-–~][\d:,]*\d)+", r'<span class="whole">\g<0></span>', str(escape(text))))

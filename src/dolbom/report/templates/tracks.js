@@ -74,7 +74,9 @@ function drawTimeline(person, days) {
   const axis = row("", "row axis");
   for (let hour = 0; hour <= 24; hour += 3) add(axis, "span", { textContent: hour }, { left: `${hour / 0.24}%` });
   const moves = tracksOf(person.cleaned).filter((track) => track.length > 1).map((track) => [track[0][0], track.at(-1)[0]]);
-  const spans = { stay: person.stays, move: moves, finding: person.findings ?? [] };
+  const longest = person.stays.reduce((a, b) => (b[1] - b[0] > a[1] - a[0] ? b : a), person.stays[0]);
+  const away = ([, , lat, lon]) => map.distance([lat, lon], longest.slice(2, 4)) > 100;
+  const spans = { "stay main": person.stays.filter((stay) => !away(stay)), stay: person.stays.filter(away), move: moves, finding: person.findings ?? [] };
   for (const day of days) {
     const hours = row(date(day * DAY), "row"), share = (time) => 100 * Math.min(Math.max(time / DAY - day, 0), 1);
     for (const [className, all] of Object.entries(spans)) {
