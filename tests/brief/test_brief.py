@@ -80,7 +80,7 @@ def test_a_device_that_has_stopped_is_not_taken_for_good_news(town, folder):
     quiet = fixes["person"][-1]
     dolbom.write(fixes.remove(C("time") > C("time").max() - timedelta(hours=30), person=quiet), folder / "fixes.csv")
     row = dolbom.in_words(build(folder).attention.filter(kind="device_silent")).row(0, named=True)
-    assert (row["person"], row["reason"]) == (quiet, "No GPS fix since 11-26 17:59 (30 hours)")
+    assert (row["person"], row["reason"]) == (quiet, "No usable GPS fix since 11-26 17:59 (30 hours)")
 
 
 def test_someone_last_seen_outside_stays_at_the_top_when_their_phone_dies(folder):

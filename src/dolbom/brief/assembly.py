@@ -131,7 +131,8 @@ def needs(section: Section) -> Mapping[str, object]:
 def _section(name: str, drafts: dict[str, Draft], request: Request) -> Section:
     recipe = RECIPES[name]
     borrowed = [table for table in recipe.borrows if table in drafts and not drafts[table].problems]
-    derived = ["visits"] if "fixes" in borrowed else []
+    located = "places" in drafts and drafts["places"].has("lat") and drafts["places"].frame["lat"].is_not_null().any()
+    derived = ["visits"] if "fixes" in borrowed and located else []
     if missing := [table for table in recipe.needs if table not in (*drafts, *derived)]:
         return Section(name, missing=missing)
     with collecting_notes() as notes:

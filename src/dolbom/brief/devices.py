@@ -3,7 +3,8 @@
 They cover the day and the one before, so that what happened after yesterday's brief is not missed.
 """
 
-from datetime import datetime, time, timedelta
+from datetime import UTC, datetime, time, timedelta
+from typing import cast
 
 import polars as pl
 
@@ -13,6 +14,7 @@ from dolbom.tables import note, reason
 from dolbom.tables.layout import EVERYONE
 from dolbom.tables.reasons import minute
 from dolbom.tables.times import on_clock_of
+from dolbom.tracks.outings import OUTSIDE, SHARP
 from dolbom.words import phrase
 
 C = pl.col
@@ -30,7 +32,7 @@ WORTH_A_CALL = (
 def from_tracks(tables: Tables, request: Request) -> Outcome:
     fixes = tables["fixes"].filter(C("time").dt.date() <= request.on)
     latest = fixes.filter(C("time").dt.date().rank("dense", descending=True).over("person") <= HISTORY_DAYS)
-    found, measured = tracks.watch(latest, tables.get("zones"), until=datetime.combine(request.on, time.max))
+    found, measured = tracks.watch(latest, tables.get("zones"), until=_complete_until(latest, request))
     still_out = C("reason").str.json_path_match("$.key") == "reason.left_zone"
     last_seen_out = still_out & (C("end") == C("end").filter(kind="left_zone").max().over("person"))
     found = found.filter(
@@ -46,12 +48,14 @@ def from_tracks(tables: Tables, request: Request) -> Outcome:
         .then(reason("action.wandering"))
         .otherwise(reason("action.left_zone_and_back")),
     )
-    silent = [_gone_silent(measured, request, "gps"), _never_seen(tables.get("zones"), measured)]
+    usable = measured.filter(OUTSIDE | SHARP)
+    watched = [table.select("person") for table in (measured, tables.get("zones")) if table is not None]
+    silent = [_gone_silent(usable, request, "gps"), _never_seen(pl.concat(watched), usable)]
     measured = measured.filter(
         _recent("time", request)
         | (C("time") >= C("time").max().over("person") - SILENCE) & C("person").is_in(found["person"].implode())
     )
-    drawn = measured.drop_nulls("distance_m").remove(C("accuracy_m") > C("radius_m").fill_null(0).clip(100))
+    drawn = measured.drop_nulls("distance_m").filter(OUTSIDE | SHARP)
     shown = _to_chart(outings, drawn.group_by("person").agg(weight=C("beyond_m").max().fill_null(-float("inf"))))
     evidence = (
         shown.join(drawn, "person", maintain_order="left_right")
@@ -97,6 +101,13 @@ def from_home(tables: Tables, request: Request) -> Outcome:
     return Outcome(pl.concat([episodes, _gone_silent(events, request, "sensors")]), summary, evidence)
 
 
+def _complete_until(fixes: pl.DataFrame, request: Request) -> datetime:
+    """The end of the day, or for today's brief the present: a silence that has not yet passed confirms nothing."""
+    end = on_clock_of(fixes["time"], datetime.combine(request.on, time.max))
+    now = pl.max_horizontal(C("time").max(), on_clock_of(fixes["time"], datetime.now(UTC)))
+    return cast(datetime, fixes.select(pl.min_horizontal(end, now)).item())
+
+
 def _recent(column: str, request: Request) -> pl.Expr:
     return C(column).dt.date() >= request.on - timedelta(1)
 
@@ -125,10 +136,9 @@ def _gone_silent(log: pl.DataFrame, request: Request, device: str) -> pl.DataFra
     )
 
 
-def _never_seen(zones: pl.DataFrame | None, fixes: pl.DataFrame) -> pl.DataFrame:
-    watched = (fixes.clear() if zones is None else zones).select("person").unique().remove(person=EVERYONE)
+def _never_seen(watched: pl.DataFrame, fixes: pl.DataFrame) -> pl.DataFrame:
     return items(
-        watched.join(fixes, "person", how="anti"),
+        watched.unique().remove(person=EVERYONE).join(fixes, "person", how="anti"),
         kind=pl.lit("device_silent"),
         urgency=Urgency.WEEK.value,
         reason=reason("reason.no_gps"),

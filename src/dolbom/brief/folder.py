@@ -1,14 +1,17 @@
 """A centre's folder: files named after tables, or subfolders of them."""
 
 from collections import defaultdict
-from datetime import date
+from datetime import date, timedelta
 from pathlib import Path
+
+import polars as pl
 
 from dolbom.tables import TABLES, Problem, note
 from dolbom.tables.draft import Draft
 from dolbom.tables.sheets import SUFFIXES, split_name
 from dolbom.words import phrase
 
+C = pl.col
 SYNTHETIC_MARK = "SYNTHETIC.txt"
 DATED = {
     "fixes": "time",
@@ -51,7 +54,18 @@ def last_day(drafts: dict[str, Draft], today: date) -> date | None:
             dates = rows[DATED[name]].dt.date()
             if later := (dates > today).sum():
                 note(Problem(phrase("note.future_rows", count=later), draft.source))
-            days[name] = dates.filter(dates <= today).max()
+            dates = dates.filter(dates <= today)
+            days[name] = _last_logged(dates, draft.source) if draft.table.log else dates.max()
     if days.keys() & {"fixes", "events", "cases"}:
         days.pop("visits", None)
     return max((day for day in days.values() if isinstance(day, date)), default=None)
+
+
+def _last_logged(dates: pl.Series, source: str) -> date | None:
+    """A few rows, days after all the others, come from a device whose clock is wrong."""
+    days = dates.drop_nulls().alias("day").value_counts().sort("day")
+    stray = (C("count") < C("count").median() / 100) & (C("day").diff() > timedelta(1))
+    strays = days.filter(stray.fill_null(False).cum_min(reverse=True))
+    if len(strays):
+        note(Problem(phrase("note.stray_dates", count=strays["count"].sum(), date=strays["day"][0]), source))
+    return next(reversed(days["day"][: len(days) - len(strays)].to_list()), None)

@@ -216,7 +216,7 @@ def compare(
             tables["fixes"],
             [*(method or ()), *(steps or ())] or dolbom.tracks.ORDERS,
             log=tables.get("edits"),
-            reference=_read({"fixes": reference}, tz, None, out).get("fixes"),
+            reference=terminal.read({"fixes": reference}, tz, None, [out]).get("fixes"),
             settings=dolbom.tracks.Settings(area=area),
         )
     terminal.deliver(table, out)
@@ -236,8 +236,7 @@ def _read(
     if report and report.suffix.lower() not in (".html", ".htm"):
         refuse(phrase("bad.format", formats=[".html"]), str(report))
     tables = terminal.read(sources, tz, columns, [*terminal.table_file(out), report])
-    if "fixes" in tables:
-        expect_only(len(tables["fixes"]))
+    expect_only(len(tables["fixes"]))
     return tables
 
 

@@ -11,6 +11,7 @@ from dolbom.report.rendering import render
 from dolbom.tables import Frame, collecting_notes, in_words, read
 from dolbom.tables.layout import EVERYONE
 from dolbom.tables.vocabulary import ZONES
+from dolbom.tracks.chain import within_area
 from dolbom.tracks.cleaning import cleaning
 from dolbom.tracks.robust import MIN_DURATION
 from dolbom.words import Language, language, phrase, say
@@ -36,10 +37,11 @@ def tracks_page(
     flagged = [] if findings is None else findings["person"].unique().sort().to_list()
     shown = list(dict.fromkeys([*flagged, *everyone]))[:MOST_PEOPLE]
     table = table.filter(C("person").is_in(shown))
+    inside = within_area(table, settings or tracks.Settings())
     with collecting_notes():  # the work that the page shows has told of these already
         done, stays = (
             cleaning(table, method=method, steps=steps, settings=settings),
-            tracks.stays(table, min_duration=min_duration),
+            tracks.stays(inside, min_duration=min_duration),
         )
     names = list(done.dropped)
     verdicts = done.explained.select(

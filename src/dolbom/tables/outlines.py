@@ -32,6 +32,9 @@ def _shapes(draft: Draft, text: pl.Series) -> np.ndarray:
     reach = np.abs(shapely.bounds(shapes))
     projected = (reach > PROJECTED).any(axis=1)
     shapes[~(reach <= [180, 90, 180, 90]).all(axis=1)] = None
+    corners, row = shapely.get_coordinates(shapely.get_parts(shapes), return_index=True)
+    torn = row[1:][(np.abs(np.diff(corners[:, 0])) > 180) & (np.diff(row) == 0)]
+    shapes[shapely.get_parts(shapes, return_index=True)[1][torn]] = None  # it must be split at the date line
     crossed = shapely.is_geometry(shapes) & ~shapely.is_valid(shapes)
     shapes[crossed] = shapely.make_valid(shapes[crossed], method="structure", keep_collapsed=False)
     usable = shapely.area(shapes) > 0

@@ -139,6 +139,7 @@ REGIONS = Table(
         LON.needed(),
         POLYGON,
     ),
+    key=("region",),
 )
 EDITS = Table(
     "edits",

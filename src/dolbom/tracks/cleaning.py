@@ -71,6 +71,8 @@ def cleaning(
     """The work of `clean`."""
     order, settings = pick(METHODS, method, "method"), settings or Settings()
     order = order if steps is None else steps
+    if order is not None and settings.area != WORLD and "range" not in order:
+        order = ["range", *order]
     table, logs = read_logs(fixes)
     done = _robust(logs, settings) if order is None else _chained(logs.table, order, settings)
     if len(logs.table) == len(table):

@@ -47,6 +47,7 @@ def _watching(fixes: Frame, zones: Frame | None, until: datetime | None) -> Iter
     table = in_order(real(tables["fixes"]))
     last = C("time").max().over("person") if until is None else on_clock_of(table["time"], until)
     table = table if until is None else table.filter(C("time") <= last)
+    table = table.remove((C("time") == C("time").shift()) & (C("person") == C("person").shift()))
     everyone = list(walkers(table))
     nobody = table.clear().with_columns(beyond_m=0.0, distance_m=0.0, radius_m=0.0, shape=pl.lit(None, SHAPES))
     parts, rows, size = [nobody], [], 0
@@ -71,7 +72,7 @@ def _patterns(walker: Walker) -> Iterator[dict[str, Any]]:
     """Scored by the metres walked over the span that they were walked in."""
     from dolbom.tracks import marks, patterns
 
-    for hits in _episodes(walker, patterns.find(walker.marks), SAME_PATTERN):
+    for hits in _episodes(walker, patterns.find_at_both_scales(walker.marks), SAME_PATTERN):
         walked = sum(marks.between(walker.marks, i, i + 1) for i in range(int(hits[0, 0]), int(hits[-1, 1])))
         pattern, span = patterns.PATTERNS[np.bincount(hits[:, 2].astype(int)).argmax()], hits[:, 3].max()
         yield _finding(walker, hits, walked / span, pattern, walked_m=round(walked, -1), span_m=round(span, -1))

@@ -1,5 +1,7 @@
 """The five actions of the paper's editor, replayed from a log."""
 
+from bisect import bisect_left, bisect_right, insort
+
 import numpy as np
 import polars as pl
 
@@ -27,6 +29,8 @@ def as_tracks(fixes: pl.DataFrame) -> pl.DataFrame:
     """Ordered fixes, numbered by track across all people."""
     if "track" not in fixes:
         fixes = cleaning(fixes, steps=["time"]).tracks
+    if "dropped_by" in fixes:
+        fixes = fixes.filter(C("dropped_by").is_null())
     ordered = fixes.select(TRACKS).sort("person", "time", "track", "lat", "lon")
     return ordered.with_columns(track=pl.struct("person", "track").rle_id().cast(pl.Int64))
 
@@ -35,7 +39,7 @@ def replay(fixes: pl.DataFrame, log: pl.DataFrame) -> pl.DataFrame:
     table, people, bounds = by_person(as_tracks(fixes))
     spans = dict(zip(people, bounds.tolist(), strict=True))
     micros, track = table["time"].dt.epoch().to_numpy(), table["track"].to_numpy(writable=True)
-    keep, opens = np.ones(len(table), bool), np.r_[True, np.diff(track) != 0, True]
+    keep, opens = np.ones(len(table), bool), np.flatnonzero(np.r_[True, np.diff(track) != 0, True]).tolist()
     problems = []
     for person, action, time, micro in log.select("person", "action", "time", micro=C("time").dt.epoch()).rows():
         low, high = spans.get(person, (0, 0))
@@ -43,13 +47,13 @@ def replay(fixes: pl.DataFrame, log: pl.DataFrame) -> pl.DataFrame:
         if first == stop:
             problems.append(Problem(phrase("bad.no_such_fix", person=person, time=time.isoformat()), "--log"))
             continue
-        begins, ends = first - opens[first::-1].argmax(), stop + opens[stop:].argmax()
+        begins, ends = opens[bisect_right(opens, first) - 1], opens[bisect_left(opens, stop)]
         if action == "split":
-            opens[first] = True
+            insort(opens, first)
         else:
             back, on = action in ("delete_before", "delete_set"), action in ("delete_after", "delete_set")
             keep[begins if back else first : ends if on else stop] = False
     if problems:
         raise InputError(problems)
-    edited = table.with_columns(track=opens[: len(table)].cumsum()).filter(keep)
+    edited = table.with_columns(track=np.searchsorted(opens, np.arange(len(table)), "right")).filter(keep)
     return edited.with_columns(C("track").rle_id().over("person").cast(pl.Int64))

@@ -4,16 +4,19 @@ from datetime import timedelta
 
 import polars as pl
 
+from dolbom.geo import DEGREE_M
 from dolbom.tables import FINDINGS, reason
 from dolbom.tables.reasons import minute
 from dolbom.tracks.robust import FIGURES
 
 C = pl.col
 DWELL, SILENCE, LAPSE = timedelta(seconds=20), timedelta(minutes=15), timedelta(hours=12)
+LEAP_M_PER_S, IMPOSSIBLE_M_PER_S = 3, 55
 # A vague fix near the edge says neither in nor out.
 ERROR = C("accuracy_m").fill_null(0)
 OUTSIDE = C("beyond_m") > ERROR * pl.when(ERROR.gt(FIGURES.vague_m)).then(FIGURES.telling_errors).otherwise(1)
-INSIDE = (C("beyond_m") <= 0) & ERROR.le(C("radius_m").clip(FIGURES.vague_m))
+SHARP = ERROR.le(C("radius_m").fill_null(0).clip(FIGURES.vague_m))
+INSIDE = (C("beyond_m") <= 0) & SHARP
 
 
 def left_zone(measured: pl.DataFrame, until: pl.Expr) -> pl.DataFrame:
@@ -22,8 +25,13 @@ def left_zone(measured: pl.DataFrame, until: pl.Expr) -> pl.DataFrame:
     An outing is raised when a second fix outside comes at least `DWELL` after the first, or when `SILENCE` passes with
     no fix inside. It ends with a fix inside, or with a `LAPSE` in fixes.
     """
+    seconds = C("time").diff().dt.total_microseconds() / 1e6
+    # A guess from a cell tower arrives by a leap and stays put. With no accuracy to go by, it must move on to count.
+    guess = (C("accuracy_m").first().is_null() & (C("arrival").first() > LEAP_M_PER_S)).fill_null(False)
+    believed = ~guess | (_metres(C("lat") - C("lat").first(), C("lon") - C("lon").first()) > FIGURES.spike_m)
     decided = (
         measured.with_columns(until=until, outside=OUTSIDE, opening=(C("time") == C("time").first()).over("person"))
+        .with_columns(arrival=(_metres(C("lat").diff(), C("lon").diff()) / seconds).over("person"))
         .filter(C("outside") | INSIDE)
         .with_columns(back=pl.when(~C("outside")).then("time").backward_fill().over("person"))
     )
@@ -34,24 +42,25 @@ def left_zone(measured: pl.DataFrame, until: pl.Expr) -> pl.DataFrame:
         .group_by("outing", maintain_order=True)
         .agg(
             C("person", "back", "until").last(),
-            C("opening").first(),
             C("beyond_m", "distance_m", "radius_m", "shape").get(C("beyond_m").arg_max()),
+            doubtful=C("opening").first() | (C("arrival").first() > IMPOSSIBLE_M_PER_S).fill_null(False),
             start=C("time").first(),
             end=C("time").last(),
-            confirmed=C("time").filter(C("time") >= C("time").first() + DWELL).first(),
+            confirmed=C("time").filter(C("time") >= C("time").first() + DWELL, believed).first(),
             last_lat=C("lat").last().round(5),
             last_lon=C("lon").last().round(5),
             last_m=C("distance_m").last().round(),
         )
     )
     waited = C("start") + SILENCE
-    # A phone's very first fix may be an old one that it had kept, so silence does not confirm it.
-    unanswered = pl.when(~C("opening"), waited <= C("until"), C("back").is_null() | (waited < C("back"))).then(waited)
+    # A phone's very first fix may be an old one that it had kept. Silence confirms neither that nor a spike.
+    unanswered = pl.when(~C("doubtful"), waited <= C("until"), C("back").is_null() | (waited < C("back"))).then(waited)
     far = pl.struct(key=pl.format("reason.far_{}", "shape"), far_m=C("distance_m").round(), radius_m="radius_m")
-    facts = {"start": minute("start"), "far": far}
+    facts = {"start": minute("since"), "far": far}
     return (
         outings.with_columns(raised_at=pl.min_horizontal("confirmed", unanswered))
         .drop_nulls("raised_at")
+        .with_columns(since=C("start").min().over("person", "back"))
         .with_columns(
             kind=pl.lit("left_zone"),
             score=(1 + C("beyond_m") / C("radius_m").clip(1)).round(2),
@@ -63,3 +72,8 @@ def left_zone(measured: pl.DataFrame, until: pl.Expr) -> pl.DataFrame:
         )
         .select(*FINDINGS.by_name)
     )
+
+
+def _metres(north: pl.Expr, east: pl.Expr) -> pl.Expr:
+    """The length of a short step that is given in degrees."""
+    return (north**2 + (((east + 180) % 360 - 180) * C("lat").radians().cos()) ** 2).sqrt() * DEGREE_M

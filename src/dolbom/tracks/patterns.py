@@ -7,50 +7,57 @@ import numpy as np
 
 from dolbom.geo import Floats
 from dolbom.tracks.compiling import compiled
-from dolbom.tracks.marks import ERROR, T, between, offset
+from dolbom.tracks.marks import ERROR, EVERY_S, T, between, offset
 
 PATTERNS = ("pacing", "lapping", "random")
 PACING, LAPPING, RANDOM, NEITHER = range(4)
 WINDOW_S, LONGEST_WAIT_S = 840, 130
 SLOWEST_M_PER_S, FASTEST_M_PER_S = 0.3, 2.2
 LEAST_SPAN_M, LEG_M, POINTS = 25, 20, 64
-NOWHERE_M, JITTER_MARKS, LUCK = 100, 500, 2.8
-BACKWARD_SHARE = 0.8  # of the way that independent errors trace, this much turns back on the step before
+NOWHERE_M, JITTER_MARKS, LUCK = 50, 500, 2.8
+LONG = 3  # the longer window, for laps of a block and pacing along a street, is this many times the usual
+
+
+def find_at_both_scales(marks: Floats) -> Floats:
+    """The rows of `find` for both windows, in order. The longer one is judged on fewer marks."""
+    sparse = np.flatnonzero(np.diff(marks[:, T] // (LONG * EVERY_S), prepend=-np.inf))
+    large = find(marks[sparse], LONG)
+    large[:, :2] = sparse[large[:, :2].astype(int)]
+    found = np.concatenate([find(marks, 1), large])
+    return found[found[:, 1].argsort(kind="stable")]
 
 
 @compiled
-def find(marks: Floats) -> Floats:
+def find(marks: Floats, scale: int) -> Floats:
     """A row for each mark that ends a pattern: the first and last marks, the pattern, and the span in metres."""
     found, walked = np.empty((len(marks), 4)), np.zeros(len(marks))
-    jitter = np.zeros(len(marks))  # the mean step that errors alone made so far, while the person went nowhere
+    jitter = np.zeros(len(marks))  # the mean step so far while the person went nowhere
     count, first, resting = 0, 0, 15  # as if the phone had begun perfectly still
     for i in range(1, len(marks)):
         walked[i] = walked[i - 1] + between(marks, i - 1, i)
-        first = i if marks[i, T] - marks[i - 1, T] > LONGEST_WAIT_S else first
-        while marks[i, T] - marks[first, T] > WINDOW_S:
+        first = i if marks[i, T] - marks[i - 1, T] > scale * LONGEST_WAIT_S else first
+        while marks[i, T] - marks[first, T] > scale * WINDOW_S:
             first += 1
         seconds, metres = marks[i, T] - marks[first, T], walked[i] - walked[first]
         on_foot = SLOWEST_M_PER_S * seconds < metres < FASTEST_M_PER_S * seconds
         net, jitter[i] = between(marks, first, i), jitter[i - 1]
-        whole = seconds > WINDOW_S - LONGEST_WAIT_S / 2
+        whole = seconds > scale * (WINDOW_S - LONGEST_WAIT_S / 2)
         # A few errors can take any shape by chance, so the fewer the marks, the more they must outdo the jitter.
         chance = (1 + LUCK / np.sqrt(max(i - first, 1))) * jitter[first] * (i - first)
         if on_foot and whole and metres > max(2 * net, chance):
-            pattern, span = _judge(marks[first : i + 1])
+            pattern, span = _judge(marks[first : i + 1], scale > 1)
             if pattern != NEITHER:
                 found[count] = (float(first), float(i), float(pattern), span)
                 count += 1
                 continue
         if whole and net < NOWHERE_M and metres < FASTEST_M_PER_S * seconds:
             resting = min(resting + 1, JITTER_MARKS)
-            (a, b), (c, d) = offset(marks, i - 2, i - 1), offset(marks, i - 1, i)
-            back = (walked[i] - walked[i - 1]) / BACKWARD_SHARE if a * c + b * d < 0 else 0
-            jitter[i] += (back - jitter[i]) / resting
+            jitter[i] += (metres / (i - first) - jitter[i]) / resting
     return found[:count]
 
 
 @compiled
-def _judge(marks: Floats) -> tuple[int, float]:
+def _judge(marks: Floats, long: bool) -> tuple[int, float]:
     x, y = np.empty(len(marks)), np.empty(len(marks))
     for i in range(len(marks)):
         x[i], y[i] = offset(marks, 0, i)
@@ -67,7 +74,7 @@ def _judge(marks: Floats) -> tuple[int, float]:
         for j in range(i):
             span = max(span, (x[i] - x[j]) ** 2 + (y[i] - y[j]) ** 2)
     span = np.sqrt(span)
-    if span < max(LEAST_SPAN_M if len(marks) > 10 else 200, 3 * marks[:, ERROR].mean()):
+    if span < max(LEAST_SPAN_M if len(marks) > 10 else 200, 5 * marks[:, ERROR].mean()):
         return NEITHER, 0.0
     # Points at equal distances along the path, so that halts do not count
     along = np.concatenate((np.zeros(1), (steps * walking + 1e-6).cumsum()))
@@ -76,14 +83,17 @@ def _judge(marks: Floats) -> tuple[int, float]:
     spans, width = steps.sum() / span, _width(u, v)
     # A scatter of errors turns back at every step. A walker mostly carries on.
     onward = (east[1:] * east[:-1] + north[1:] * north[:-1]).sum() / (steps**2).sum()
-    if spans > 3 and width < 0.2 and share > 0.6 and unsteadiness < 0.42:
+    if long:
+        repeated = span > 120 and spans > 4 and share > 0.75 and _mismatch(u, v) < 0.5
+        return (PACING if width < 0.45 else LAPPING) if repeated else NEITHER, span
+    if spans > 3.4 and width < 0.2 and share > 0.6 and unsteadiness < 0.42:
         return PACING, span
-    if spans > 2.5 and _mismatch(u, v) < (0.8 if onward > -0.2 else 0.65):
+    if spans > (3.4 if width < 0.45 else 2.5) and _mismatch(u, v) < (0.8 if onward > -0.2 else 0.65):
         return PACING if width < 0.45 else LAPPING, span
     if spans > 8.5 and share > 0.65 and unsteadiness < 0.42 and onward > -0.2:
         return PACING if width < 0.6 else LAPPING, span
     steady = share > 0.85 and unsteadiness < 0.33 and onward > -0.2
-    if spans > 2 and steady and _turning(x, y) > 3 * np.pi:
+    if spans > 2 and steady and _turning(x, y) > 3 * np.pi and _retraced(u, v) < 0.35:
         return PACING if width < 0.45 and spans > 4 else RANDOM, span
     return NEITHER, 0.0
 
@@ -107,6 +117,17 @@ def _mismatch(x: Floats, y: Floats) -> float:
         gone = gone or off > 1.5
         best = min(best, off) if gone else best
     return float(np.sqrt(best))
+
+
+@compiled
+def _retraced(x: Floats, y: Floats) -> float:
+    """The largest share of the path that goes somewhere and comes back the same way, as an errand does."""
+    longest = 0
+    for turn in range(2 * POINTS):
+        out, back = turn // 2, (turn + 1) // 2
+        while out >= 0 and back < POINTS and np.hypot(x[out] - x[back], y[out] - y[back]) < 1.5 * LEG_M:
+            longest, out, back = max(longest, back - out), out - 1, back + 1
+    return longest / POINTS
 
 
 @compiled

@@ -57,8 +57,7 @@ def flows(fixes: Frame, regions: Frame, *, min_duration: timedelta = MIN_DURATIO
     """The `flows` table: journeys from one stay to the next, within a region too, by the date of arrival."""
     tables = read_together(fixes=fixes, regions=regions)
     known, table = REGIONS.filled(tables["regions"]).sort("region"), stays(tables["fixes"], min_duration=min_duration)
-    reach = 0 if known["polygon"].is_not_null().any() else REGION_REACH_M
-    at = _located(table, known, np.zeros(len(known)), np.full(len(table), reach))
+    at = _located(table, known, np.where(known["polygon"].is_null(), REGION_REACH_M, 0.0), np.zeros(len(table)))
     if outside := int((at < 0).sum()):
         note(phrase("note.stays_in_no_region", count=outside, total=len(table)))
     region = known["region"].gather(pl.Series(at).replace(-1, None))
@@ -74,6 +73,7 @@ def flows(fixes: Frame, regions: Frame, *, min_duration: timedelta = MIN_DURATIO
 
 def _at_places(fixes: pl.DataFrame, min_duration: timedelta) -> pl.DataFrame:
     """Stays, each with the number of its `place` among the person's own, and whether that is `home`."""
+    from dolbom.tracks.habits import AT_HOME_M
     from dolbom.tracks.marks import LAT, LON
 
     homes = {
@@ -85,11 +85,12 @@ def _at_places(fixes: pl.DataFrame, min_duration: timedelta) -> pl.DataFrame:
     parts = [table.clear().with_columns(place=pl.lit(0, pl.Int64), home=False)]
     for (person,), own in table.partition_by("person", as_dict=True).items():
         at, place = geo.in_space(own["lat"], own["lon"]), np.full(len(own), -1)
-        for longest in np.argsort(-own.select(HOURS).to_series().to_numpy(), kind="stable"):
+        hours = own.select(HOURS).to_series().to_numpy()
+        for longest in np.argsort(-hours, kind="stable"):
             if place[longest] < 0:
                 place[(place < 0) & (geo.distance_m(at, at[longest]) <= SAME_PLACE_M)] = longest
-        from_home = geo.distance_m(at, homes.get(person, np.zeros(3)))
-        home = (place == place[from_home.argmin()]) & (from_home.min() <= SAME_PLACE_M)
+        near = geo.distance_m(at, homes.get(person, np.zeros(3))) <= AT_HOME_M
+        home = (place == np.bincount(place, hours * near).argmax()) & near.any()
         parts.append(own.with_columns(place=place, home=home))
     return pl.concat(parts)
 

@@ -69,8 +69,9 @@ def _from_range(walker: Walker) -> dict[str, geo.Floats]:
 
     dates = walker.known.gather(walker.days[:-1]).dt.date().to_numpy()
     earlier = np.searchsorted(dates, walker.fixes["time"].dt.date().to_numpy())
-    home = np.r_[np.full((1, 3), np.nan), geo.in_space(*walker.marks[walker.homes][:, [LAT, LON]].T)][earlier]
-    radius = np.r_[np.nan, ranges(walker.marks, walker.days, walker.homes).round(-1)][earlier]
+    centres, radii = ranges(walker.marks, walker.days, walker.homes)
+    home = np.r_[np.full((1, 3), np.nan), geo.in_space(*walker.marks[centres][:, [LAT, LON]].T)][earlier]
+    radius = np.r_[np.nan, radii][earlier].round(-1)
     distance = geo.distance_m(geo.in_space(walker.fixes["lat"], walker.fixes["lon"]), home)
     return {
         "beyond_m": distance - radius,

@@ -18,7 +18,7 @@ Columns = tuple[Ints, Floats, Floats, Floats]  # microseconds, latitude, longitu
 def _trusted(columns: Columns, low: int, high: int, room: Floats, verdict: Verdicts, figures: Figures) -> Floats:
     micros, lat, lon, accuracy = columns
     count = unroll(micros[low:high], lat[low:high], lon[low:high], accuracy[low:high], room, verdict[low:high])
-    return room[: screen(room[:count], verdict[low:high], figures)]
+    return room[: screen(room[:count], lat[low:high], lon[low:high], verdict[low:high], figures)]
 
 
 @compiled

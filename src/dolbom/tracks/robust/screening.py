@@ -11,7 +11,7 @@ from dolbom.tracks.robust.plane import ERROR, ROW, T, X, Y, apart, east_scale, s
 
 Verdicts = NDArray[np.uint8]
 BRISK_M_PER_S, FASTEST_M_PER_S, LONGEST_SPIKE = 3, 55, 30
-STALE_S, JITTER_SAMPLE = 86_400, 128
+STALE_S, JITTER_SAMPLE, FLAT_M = 86_400, 128, 3000
 
 
 @compiled
@@ -27,7 +27,7 @@ def unroll(micros: Ints, lat: Floats, lon: Floats, accuracy: Floats, path: Float
             verdict[best if better else i] = REPEAT
             best, i = i if better else best, i + 1
         last = last if count else best
-        x += wrapped(lon[best] - lon[last]) * east_scale((lat[best] + lat[last]) / 2)
+        x += _east(lat, lon, last, best)
         path[count, T] = (micros[best] - micros[0]) * 1e-6
         path[count, X], path[count, Y], path[count, ROW] = x, lat[best] * DEGREE_M, best
         path[count, ERROR] = accuracy[best] if reported and accuracy[best] > 0 else 0
@@ -50,14 +50,20 @@ def jitter(path: Floats, figures: Figures) -> float:
 
 
 @inlined
+def _east(lat: Floats, lon: Floats, i: int, j: int) -> float:
+    return wrapped(lon[j] - lon[i]) * east_scale((lat[i] + lat[j]) / 2)
+
+
+@inlined
 def _rank(accuracy: float) -> float:
     return accuracy if accuracy > 0 else np.inf
 
 
 @compiled
-def screen(path: Floats, verdict: Verdicts, figures: Figures) -> int:
+def screen(path: Floats, lat: Floats, lon: Floats, verdict: Verdicts, figures: Figures) -> int:
     """Move the fixes worth trusting to the front of `path`, and return how many they are."""
     count, i, sharp, unreported = 0, 0, 0, jitter(path, figures)
+    strayed = False
     while i < len(path):
         why, stop = -1, i + 1
         path[i, ERROR] = path[i, ERROR] or unreported
@@ -65,31 +71,44 @@ def screen(path: Floats, verdict: Verdicts, figures: Figures) -> int:
             sharp = max(sharp, i)
             while sharp < len(path) and path[sharp, ERROR] > figures.vague_m:
                 sharp += 1
-            telling = figures.telling_errors * path[i, ERROR]
-            if (count and apart(path, i, count - 1) < telling) or (
-                sharp < len(path) and apart(path, i, sharp) < telling
+            if (count and _says_as_much(path, count - 1, i, figures)) or (
+                sharp < len(path) and _says_as_much(path, sharp, i, figures)
             ):
                 why = VAGUE
-        if why < 0 and count == 0 and i + 2 < len(path):
-            # A phone's first answer is often the last place that it knew, under the old time or a new one.
-            wait, leap = path[i + 1, T] - path[i, T], apart(path, i, i + 1)
-            if (wait > STALE_S and wait > 3 * (path[i + 2, T] - path[i + 1, T])) or (
-                leap > max(figures.spike_m, FASTEST_M_PER_S * wait) and _speed(path, i + 1, i + 2) < leap / wait / 10
-            ):
-                why = STALE
+        if why < 0 and count == 0 and i + 1 < len(path):
+            why = STALE if _is_stale(path, i, figures) else why
         elif why < 0 and count and squared(path, i, path[count - 1, X], path[count - 1, Y]) > figures.spike_m**2:
             back = _back_from_spike(path, count - 1, i, figures)
             why, stop = (SPIKE, back) if back else (why, stop)
         if why >= 0:
             for j in range(i, stop):
                 verdict[int(path[j, ROW])] = why
+                strayed = strayed or (count > 0 and apart(path, count - 1, j) > FLAT_M)
         else:
             if count < i:
                 for column in range(5):
                     path[count, column] = path[i, column]
             count += 1
         i = stop
+    # Unrolled through a far excursion, the plane would not close on itself.
+    for i in range(1, count if strayed else 0):
+        path[i, X] = path[i - 1, X] + _east(lat, lon, int(path[i - 1, ROW]), int(path[i, ROW]))
     return count
+
+
+@compiled
+def _says_as_much(path: Floats, other: int, i: int, figures: Figures) -> bool:
+    recent = abs(path[i, T] - path[other, T]) <= figures.longest_silence_s
+    return bool(recent and apart(path, i, other) < figures.telling_errors * path[i, ERROR])
+
+
+@compiled
+def _is_stale(path: Floats, i: int, figures: Figures) -> bool:
+    """A phone's first answer is often the last place that it knew, under the old time or a new one."""
+    wait, leap, more = path[i + 1, T] - path[i, T], apart(path, i, i + 1), i + 2 < len(path)
+    if wait > (STALE_S if leap > figures.radius_m else figures.longest_silence_s):
+        return not more or bool(wait > 3 * (path[i + 2, T] - path[i + 1, T]))
+    return more and leap > max(figures.spike_m, FASTEST_M_PER_S * wait, 10 * wait * _speed(path, i + 1, i + 2))
 
 
 @inlined

@@ -10,6 +10,7 @@ from dolbom.tracks.robust.plane import ERROR, ROW, T, X, Y, apart, squared, with
 # A stop's first and last rows in the path, its start and end, and its centre
 FIRST, LAST, START, END, EAST, NORTH = range(6)
 MINUTE, GROPING_FIXES, ENOUGH_FIXES = 60, 5, 64
+DEAD_S, DEAD_M = 6 * 3600, 200
 
 
 @compiled
@@ -103,6 +104,8 @@ def _lingering(path: Floats, first: int, last: int, figures: Figures) -> float:
     spare = max(silence - max(way / max(figures.walk_m_per_s, onward), 1), 0.0)
     before = path[last, T] - path[last - 1, T] if last else np.inf
     after = path[last + 2, T] - path[last + 1, T] if last + 2 < len(path) else np.inf
+    if silence > DEAD_S and way > DEAD_M and apart(path, first, last) >= 0.5 * (path[last, T] - path[first, T]):
+        return 0.0  # never seen to stop, and next seen far off and much later: the battery ran out on the way
     groping = path[last, ERROR] > figures.vague_m or path[last + 1, ROW] - path[last, ROW] > GROPING_FIXES
     if groping and silence < figures.track_gap_s:
         return 0.0  # the phone was not at rest but lost, as in a tunnel
