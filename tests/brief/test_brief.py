@@ -159,3 +159,24 @@ def test_someone_with_a_zone_whose_phone_never_had_a_position_is_listed(town, fo
     blind = C("person") == fixes["person"][-1]
     dolbom.write(fixes.with_columns(pl.when(~blind).then(C("lat", "lon")).otherwise(0)), folder / "fixes.csv")
     assert build(folder).attention.filter(blind, kind="device_silent").height == 1
+
+
+def test_one_fix_from_a_wrong_clock_does_not_move_the_day(folder):
+    with (folder / "fixes.csv").open("a", encoding="utf-8") as fixes:
+        fixes.write("SYN-0001,2026-12-01T09:00:00+09:00,36.3,127.8,5\n")
+    brief = build(folder)
+    assert brief.on == date(2026, 11, 27)
+    assert "2026-12-01" in str(brief.notes[0])
+
+
+def test_a_phone_that_sends_only_vague_fixes_counts_as_silent(town, folder):
+    fixes = town.tables["fixes"]
+    vague = C("person") == fixes["person"][-1]
+    dolbom.write(fixes.with_columns(accuracy_m=pl.when(vague).then(1000).otherwise("accuracy_m")), folder / "fixes.csv")
+    assert build(folder).attention.filter(vague, kind="device_silent").height == 1
+
+
+def test_fixes_cannot_stand_in_for_visits_to_places_with_no_position(town, folder):
+    (folder / "visits.csv").unlink()
+    dolbom.write(town.tables["places"].drop("lat", "lon"), folder / "places.csv")
+    assert states(build(folder))["risk"] == ["visits"]

@@ -350,3 +350,9 @@ def test_the_real_exports_together_are_written_and_read_back(shared, tmp_path, s
     fixes = dolbom.read([shared / "tracks" / "exports" / name for name in EXPORTS], "fixes")
     dolbom.write(fixes.with_columns(track=pl.lit(0)), tmp_path / f"all{suffix}")
     assert_frame_equal(dolbom.read(tmp_path / f"all{suffix}", "fixes").drop("track"), fixes)
+
+
+def test_the_recorders_monthly_files_belong_to_the_user_whose_folder_holds_them(file, tmp_path):
+    for n, name in enumerate(["a/phone/2024-01", "a/phone/2024-02", "b/phone/2024-02"]):
+        file(f'x\t*\t{{"_type":"location","tst":{1_705_000_000 + n},"lat":37.5,"lon":127}}\n', f"rec/{name}.rec")
+    assert dolbom.read(tmp_path / "rec", "fixes")["person"].to_list() == ["a", "a", "b"]

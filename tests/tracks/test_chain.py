@@ -98,3 +98,7 @@ def test_plain_dbscan_takes_a_way_out_and_back_for_a_cluster():
 def test_explain_names_the_step_that_dropped_each_fix():
     given = pl.concat([fixes([0, 1, 2, 3], [0, 2, 90, 20]), fixes([4], 0).with_columns(lat=0.0, lon=0.0)])
     assert paper(given, explain=True)["dropped_by"].to_list() == [None, "near", "speed", None, "no-position"]
+
+
+def test_an_area_holds_even_when_the_steps_do_not_name_it():
+    assert clean(fixes([0], [0]), steps=["near"], settings=Settings(area=(0, 0, 1, 1))).is_empty()

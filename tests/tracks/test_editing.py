@@ -62,3 +62,8 @@ def test_the_default_comparison_has_robust_and_the_papers_orders():
     found = compare(walk((0, 0), (900, 0), (1500, 700), every=2))
     assert found.columns == ["order", "fixes", "tracks", "km"]
     assert found["order"].to_list()[:: len(found) - 1] == ["robust", "range,time,far,speed,near,seq-dbscan,angle"]
+
+
+def test_fixes_that_cleaning_dropped_do_not_come_back():
+    day, nothing = walk((0, 0), (900, 0), (1500, 700)), log(("split", 0))
+    assert_frame_equal(edit(clean(day, explain=True), nothing), clean(day))

@@ -136,3 +136,18 @@ def test_batches_on_several_cores_give_each_person_their_own_result():
         assert_frame_equal(
             result(pl.concat(people)), pl.concat(map(result, people)).sort("person", maintain_order=True)
         )
+
+
+def test_a_first_visit_of_over_a_day_is_not_stale():
+    assert len(stays(fixes([0, 30 * HOUR, 31 * HOUR], [0, 0, 9000]))) == 1
+
+
+def test_far_spikes_in_two_directions_do_not_move_a_stay():
+    east, north = np.zeros((2, 100))
+    east[50], north[51] = 60_000, 60_000
+    assert from_home(stays(fixes(np.arange(100) * 10, east, north))) == pytest.approx([0], abs=0.1)
+
+
+def test_a_battery_that_runs_out_on_the_way_makes_no_stay():
+    day = pl.concat([walk((0, 0), (800, 900)), walk((20 * HOUR, 0), (21 * HOUR, 0))])
+    assert seconds(stays(day), "start") == [20 * HOUR]

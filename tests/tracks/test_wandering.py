@@ -8,6 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from paths import DAY, HOUR, MINUTE, NINE, seconds, walk
 from polars.testing import assert_frame_equal
+from scipy.signal import lfilter
 
 from dolbom.tracks import wandering
 
@@ -78,3 +79,24 @@ def test_later_fixes_do_not_change_what_was_raised(cut):
     assert_frame_equal(
         wandering(whole, until=until).select(causal), found.filter(C("raised_at") <= until).select(causal)
     )
+
+
+def test_an_errand_through_alleys_or_back_for_a_wallet_is_not_wandering():
+    alleys = [(0, 0), (60, 0), (60, 70), (130, 70), (130, 160), (180, 160)]
+    assert wandering(on_foot(alleys + alleys[-2::-1])).is_empty()
+    assert wandering(on_foot([(0, 0), (200, 0), (0, 0), (900, 0)])).is_empty()
+
+
+def test_indoor_drift_is_not_wandering():
+    steps = np.random.default_rng(0).normal(0, 15 * np.sqrt(1 - 0.85**2), (2, DAY // 10))
+    assert wandering(fixes(range(0, DAY, 10), *lfilter([1], [1, -0.85], steps), accuracy_m=22)).is_empty()
+
+
+def test_laps_of_a_whole_block_are_found_in_the_longer_window():
+    assert what(wandering(on_foot([(0, 0), (200, 0), (200, 200), (0, 200)] * 5))) == ["lapping"]
+
+
+def test_sitting_out_all_night_is_found_on_a_slow_phone():
+    evening = 6 * DAY + 12 * HOUR
+    out = walk((evening, 0), (evening + 600, 400), (evening + 9 * HOUR, 400), every=600)
+    assert what(wandering(pl.concat([nights(set()), out]))) == ["odd_hour"]

@@ -1,6 +1,6 @@
 import polars as pl
 import pytest
-from paths import DAY, HOUR, from_home, spot, walk
+from paths import DAY, HOUR, fixes, from_home, spot, walk
 from polars.testing import assert_frame_equal
 from rows import noted, refusal, table
 
@@ -36,3 +36,14 @@ def test_flows_count_each_days_journeys_between_centres_or_polygons():
     assert found.head(2).select("origin", "destination", "flow").rows() == [("east", "west", 1), ("west", "east", 1)]
     assert len(dolbom.read(found, "flows")) == 6
     assert_frame_equal(flows(DAYS, pl.DataFrame({"region": ["west", "east"], "polygon": boxes})), found)
+
+
+def test_a_stale_first_fix_is_not_home():
+    assert_frame_equal(places(pl.concat([fixes([-30 * DAY], [9000]), DAYS.head(800)])), places(DAYS.head(800)))
+
+
+def test_regions_may_mix_polygons_and_centres_but_not_share_a_name():
+    west = "POLYGON((126 37, 127.005 37, 127.005 38, 126 38, 126 37))"
+    regions = pl.DataFrame([{"region": "west", "polygon": west}, {"region": "east", **spot(1200)}])
+    assert flows(DAYS, regions)["flow"].sum() == 6
+    assert "different rows for the same region" in refusal(flows, DAYS, regions.with_columns(region=pl.lit("중앙동")))

@@ -113,3 +113,25 @@ def test_someone_whose_range_is_not_yet_learnt_is_named():
     found, notes = noted(wandering, errands(3, 5000))
     assert found.is_empty()
     assert "did not check whether 1 person left a zone (a)" in notes
+
+
+def test_the_range_does_not_grow_over_someone_who_is_missing():
+    gone = walk((10 * DAY, 0), (10 * DAY + 2 * HOUR, 5000), (14 * DAY, 5000), every=600)
+    found = dolbom.in_words(wandering(pl.concat([errands(10, 1000), gone])).filter(kind="left_zone"))
+    assert "no return on record" in found["reason"].item()
+
+
+def test_of_two_fixes_at_one_moment_only_the_better_is_judged():
+    away, home = walk((0, 0), (900, 900), accuracy_m=5), walk((0, 0), (900, 0), accuracy_m=90)
+    assert_frame_equal(wandering(pl.concat([away, home]), ZONE), wandering(away, ZONE))
+
+
+def test_a_tower_guess_and_an_impossible_last_fix_are_not_outings():
+    assert wandering(fixes([0, 60, 120, 180], [0, 900, 900, 0]), ZONE).is_empty()
+    assert len(wandering(fixes([0, 60, 120, 180], [0, 900, 1800, 0]), ZONE)) == 1
+    assert wandering(fixes([0, 60, 120], [0, 0, 4000]), ZONE, until=NINE + timedelta(1)).is_empty()
+
+
+def test_an_absence_is_dated_from_its_start_across_a_long_silence():
+    found = wandering(fixes([0, 600, 660, DAY, DAY + 60], [0, 500, 560, 900, 900]), ZONE)
+    assert [reason[:24] for reason in dolbom.in_words(found)["reason"]] == ["Outside from 01-05 09:10"] * 2

@@ -11,10 +11,10 @@ from dolbom.tracks.marks import ERROR, EVERY_S, T, between, offset
 
 PATTERNS = ("pacing", "lapping", "random")
 PACING, LAPPING, RANDOM, NEITHER = range(4)
-WINDOW_S, LONGEST_WAIT_S = 840, 130
+WINDOW_S, LONGEST_WAIT_S, AGAIN_S = 840, 130, 55
 SLOWEST_M_PER_S, FASTEST_M_PER_S = 0.3, 2.2
 LEAST_SPAN_M, LEG_M, POINTS = 25, 20, 64
-NOWHERE_M, JITTER_MARKS, LUCK = 50, 500, 2.8
+NOWHERE_M, JITTER_MARKS, LUCK, WIDEST_DRIFT_M = 50, 500, 2.8, 200
 LONG = 3  # the longer window, for laps of a block and pacing along a street, is this many times the usual
 
 
@@ -32,7 +32,7 @@ def find(marks: Floats, scale: int) -> Floats:
     """A row for each mark that ends a pattern: the first and last marks, the pattern, and the span in metres."""
     found, walked = np.empty((len(marks), 4)), np.zeros(len(marks))
     jitter = np.zeros(len(marks))  # the mean step so far while the person went nowhere
-    count, first, resting = 0, 0, 15  # as if the phone had begun perfectly still
+    count, first, resting = 0, 0, 200  # as if the phone had begun perfectly still
     for i in range(1, len(marks)):
         walked[i] = walked[i - 1] + between(marks, i - 1, i)
         first = i if marks[i, T] - marks[i - 1, T] > scale * LONGEST_WAIT_S else first
@@ -44,20 +44,22 @@ def find(marks: Floats, scale: int) -> Floats:
         whole = seconds > scale * (WINDOW_S - LONGEST_WAIT_S / 2)
         # A few errors can take any shape by chance, so the fewer the marks, the more they must outdo the jitter.
         chance = (1 + LUCK / np.sqrt(max(i - first, 1))) * jitter[first] * (i - first)
-        if on_foot and whole and metres > max(2 * net, chance):
-            pattern, span = _judge(marks[first : i + 1], scale > 1)
-            if pattern != NEITHER:
+        just_found = count > 0 and marks[i, T] - marks[int(found[count - 1, 1]), T] < AGAIN_S
+        if on_foot and whole and metres > 2 * net and not just_found:
+            pattern, span = _judge(marks[first : i + 1], jitter[first], scale > 1)
+            if pattern != NEITHER and (metres > chance or span > WIDEST_DRIFT_M):
                 found[count] = (float(first), float(i), float(pattern), span)
                 count += 1
-                continue
-        if whole and net < NOWHERE_M and metres < FASTEST_M_PER_S * seconds:
+        # Until the jitter is well known, a pattern may be the jitter itself.
+        walking = resting == JITTER_MARKS and count > 0 and (just_found or found[count - 1, 1] == i)
+        if whole and net < NOWHERE_M and metres < FASTEST_M_PER_S * seconds and not walking:
             resting = min(resting + 1, JITTER_MARKS)
             jitter[i] += (metres / (i - first) - jitter[i]) / resting
     return found[:count]
 
 
 @compiled
-def _judge(marks: Floats, long: bool) -> tuple[int, float]:
+def _judge(marks: Floats, jitter_m: float, long: bool) -> tuple[int, float]:
     x, y = np.empty(len(marks)), np.empty(len(marks))
     for i in range(len(marks)):
         x[i], y[i] = offset(marks, 0, i)
@@ -65,7 +67,7 @@ def _judge(marks: Floats, long: bool) -> tuple[int, float]:
     steps = np.sqrt(east**2 + north**2)
     walking = steps > SLOWEST_M_PER_S * waits
     paces = (steps / waits)[walking]
-    share = waits[walking].sum() / waits.sum()
+    share = waits[walking & (steps > 1.2 * jitter_m)].sum() / waits.sum()
     unsteadiness = paces.std() / paces.mean() if share >= 0.5 else np.inf
     if unsteadiness > 0.45:
         return NEITHER, 0.0
@@ -93,7 +95,7 @@ def _judge(marks: Floats, long: bool) -> tuple[int, float]:
     if spans > 8.5 and share > 0.65 and unsteadiness < 0.42 and onward > -0.2:
         return PACING if width < 0.6 else LAPPING, span
     steady = share > 0.85 and unsteadiness < 0.33 and onward > -0.2
-    if spans > 2 and steady and _turning(x, y) > 3 * np.pi and _retraced(u, v) < 0.35:
+    if spans > 2 and steady and _turning(x, y) > 3 * np.pi and _retraced(u, v) < 0.7:
         return PACING if width < 0.45 and spans > 4 else RANDOM, span
     return NEITHER, 0.0
 
@@ -125,7 +127,7 @@ def _retraced(x: Floats, y: Floats) -> float:
     longest = 0
     for turn in range(2 * POINTS):
         out, back = turn // 2, (turn + 1) // 2
-        while out >= 0 and back < POINTS and np.hypot(x[out] - x[back], y[out] - y[back]) < 1.5 * LEG_M:
+        while out >= 0 and back < POINTS and np.hypot(x[out] - x[back], y[out] - y[back]) < 1.25 * LEG_M:
             longest, out, back = max(longest, back - out), out - 1, back + 1
     return longest / POINTS
 

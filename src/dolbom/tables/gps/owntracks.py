@@ -26,7 +26,7 @@ def points(data: bytes, path: Path) -> Iterator[Record]:
         kinds[kind := str(message.get("_type"))] += 1
         if kind == "location":
             names = {"time": "tst", "lat": "lat", "lon": "lon", "accuracy_m": "acc"}
-            yield {**whose, **{ours: message.get(theirs) for ours, theirs in names.items()}}
+            yield {ours: message.get(theirs) for ours, theirs in names.items()} | whose
     if not kinds:
         refuse(phrase("bad.damaged", format="OwnTracks"), path.name)
     if others := kinds.total() - kinds["location"]:
@@ -35,7 +35,7 @@ def points(data: bytes, path: Path) -> Iterator[Record]:
         note(Problem(phrase("note.damaged_lines", count=damaged), path.name))
 
 
-def _whose(path: Path) -> Record:
+def _whose(path: Path) -> dict[str, str]:
     """The Recorder names a file after its month, in `rec/<user>/<device>/`. Elsewhere too, only folders say who."""
     if not re.match(r"\d{4}-\d\d\.", path.name):
         return {}
