@@ -7,7 +7,7 @@ from paths import NINE, fixes, seconds, walk
 from polars.testing import assert_frame_equal
 from rows import refusal
 
-from dolbom.tracks import compare, edit
+from dolbom.tracks import clean, compare, edit
 
 C = pl.col
 TWO_TRACKS = fixes([0, 10, 20, 30, 40, 1000, 1010], np.arange(7) * 12)

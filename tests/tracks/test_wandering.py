@@ -6,7 +6,7 @@ import polars as pl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from paths import DAY, HOUR, MINUTE, NINE, seconds, walk
+from paths import DAY, HOUR, MINUTE, NINE, fixes, seconds, walk
 from polars.testing import assert_frame_equal
 from scipy.signal import lfilter
 

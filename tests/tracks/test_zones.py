@@ -6,6 +6,7 @@ import polars as pl
 from hypothesis import given
 from hypothesis import strategies as st
 from paths import DAY, HOME, HOUR, NINE, fixes, seconds, spot, walk
+from polars.testing import assert_frame_equal
 from rows import noted, refusal
 
 import dolbom

@@ -14,7 +14,7 @@ PACING, LAPPING, RANDOM, NEITHER = range(4)
 WINDOW_S, LONGEST_WAIT_S, AGAIN_S = 840, 130, 55
 SLOWEST_M_PER_S, FASTEST_M_PER_S = 0.3, 2.2
 LEAST_SPAN_M, LEG_M, POINTS = 25, 20, 64
-NOWHERE_M, JITTER_MARKS, LUCK, WIDEST_DRIFT_M = 50, 500, 2.8, 200
+NOWHERE_M, JITTER_S, LUCK, WIDEST_DRIFT_M = 50, 10_000, 2.8, 200
 LONG = 3  # the longer window, for laps of a block and pacing along a street, is this many times the usual
 
 
@@ -32,7 +32,7 @@ def find(marks: Floats, scale: int) -> Floats:
     """A row for each mark that ends a pattern: the first and last marks, the pattern, and the span in metres."""
     found, walked = np.empty((len(marks), 4)), np.zeros(len(marks))
     jitter = np.zeros(len(marks))  # the mean step so far while the person went nowhere
-    count, first, resting = 0, 0, 200  # as if the phone had begun perfectly still
+    count, first, resting = 0, 0, 2400.0  # as if the phone had begun perfectly still
     for i in range(1, len(marks)):
         walked[i] = walked[i - 1] + between(marks, i - 1, i)
         first = i if marks[i, T] - marks[i - 1, T] > scale * LONGEST_WAIT_S else first
@@ -51,10 +51,11 @@ def find(marks: Floats, scale: int) -> Floats:
                 found[count] = (float(first), float(i), float(pattern), span)
                 count += 1
         # Until the jitter is well known, a pattern may be the jitter itself.
-        walking = resting == JITTER_MARKS and count > 0 and (just_found or found[count - 1, 1] == i)
+        walking = resting == JITTER_S and count > 0 and (just_found or found[count - 1, 1] == i)
         if whole and net < NOWHERE_M and metres < FASTEST_M_PER_S * seconds and not walking:
-            resting = min(resting + 1, JITTER_MARKS)
-            jitter[i] += (metres / (i - first) - jitter[i]) / resting
+            wait = seconds / (i - first)
+            resting = min(resting + wait, JITTER_S)
+            jitter[i] += (metres / (i - first) - jitter[i]) * wait / resting
     return found[:count]
 
 
