@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 Kernel = TypeVar("Kernel", bound=Callable[..., Any])
-FEW_FIXES = 8000
+FEW_FIXES = 12_000
 _interpreting = False
 
 
@@ -20,8 +20,12 @@ def compiled(kernel: Kernel, **options: object) -> Kernel:
         return kernel
     from numba import njit
 
-    return cast(Kernel, njit(cache=True, nogil=True, error_model="numpy", **options)(kernel))  # type: ignore[call-overload]
+    # Entry points take long to compile, and only Python needs one.
+    inner = kernel.__name__.startswith("_") or bool(options)
+    options |= {"cache": not inner, "no_cpython_wrapper": inner, "no_cfunc_wrapper": True}
+    return cast(Kernel, cast(Any, njit)(nogil=True, error_model="numpy", **options)(kernel))
 
 
 def inlined(kernel: Kernel) -> Kernel:
+    """A kernel that only other kernels call, as they alone do one whose name starts with an underscore."""
     return compiled(kernel, forceinline=True)

@@ -80,12 +80,7 @@ def odd_hours(marks: Floats, days: Ints, home: Ints, hour: Ints) -> Floats:
             # The latest nights are not yet a habit, or a second bad night would pass as usual.
             settled = out[oldest : max(day - NEW_DAYS, HOURS_DAYS), hour[i]]
             if night and day >= HOURS_DAYS and away < WALKABLE_M and settled.mean() < USUAL_SHARE:
-                found[count] = (
-                    float(first),
-                    float(i),
-                    away,
-                    float(out[oldest:day, hour[i]].sum()),
-                    float(day - oldest),
-                )
+                found[count, 0], found[count, 1], found[count, 2] = first, i, away
+                found[count, 3], found[count, 4] = out[oldest:day, hour[i]].sum(), day - oldest
                 count += 1
     return found[:count]

@@ -26,7 +26,8 @@ def mark(seconds: Floats, lat: Floats, lon: Floats, error: Floats, vague_m: floa
         sums[ERROR] += error[i]
         members += 1
         if seconds[i] - closed >= EVERY_S:
-            marks[count, :ROW] = sums / members
+            for column in range(ROW):
+                marks[count, column] = sums[column] / members
             marks[count, LON], marks[count, ROW] = wrapped(lon[first] + marks[count, LON]), i
             count, members, closed = count + 1, 0, seconds[i]
     return marks[:count]

@@ -1,6 +1,7 @@
 """Pacing, lapping and random paths, each judged from the fourteen minutes up to a mark.
 
 All three are much walking that gets nowhere. Indoors GPS drifts in the same way, but not at a walker's steady pace.
+Sums are written as loops, since each NumPy routine in a kernel adds to the wait at first use.
 """
 
 import numpy as np
@@ -48,7 +49,7 @@ def find(marks: Floats, scale: int) -> Floats:
         if on_foot and whole and metres > 2 * net and not just_found:
             pattern, span = _judge(marks[first : i + 1], jitter[first], scale > 1)
             if pattern != NEITHER and (metres > chance or span > WIDEST_DRIFT_M):
-                found[count] = (float(first), float(i), float(pattern), span)
+                found[count, 0], found[count, 1], found[count, 2], found[count, 3] = first, i, pattern, span
                 count += 1
         # Until the jitter is well known, a pattern may be the jitter itself.
         walking = resting == JITTER_S and count > 0 and (just_found or found[count - 1, 1] == i)
@@ -61,15 +62,22 @@ def find(marks: Floats, scale: int) -> Floats:
 
 @compiled
 def _judge(marks: Floats, jitter_m: float, long: bool) -> tuple[int, float]:
-    x, y = np.empty(len(marks)), np.empty(len(marks))
-    for i in range(len(marks)):
+    x, y, along = np.zeros(len(marks)), np.zeros(len(marks)), np.zeros(len(marks))
+    # Sums over the steps; for `paces`, over those at a walking pace
+    metres = squares = onward = clear_s = steps = paces = pace_squares = east = north = 0.0
+    error = marks[0, ERROR]
+    for i in range(1, len(marks)):
         x[i], y[i] = offset(marks, 0, i)
-    east, north, waits = x[1:] - x[:-1], y[1:] - y[:-1], marks[1:, T] - marks[:-1, T]
-    steps = np.sqrt(east**2 + north**2)
-    walking = steps > SLOWEST_M_PER_S * waits
-    paces = (steps / waits)[walking]
-    share = waits[walking & (steps > 1.2 * jitter_m)].sum() / waits.sum()
-    unsteadiness = paces.std() / paces.mean() if share >= 0.5 else np.inf
+        onward += east * (x[i] - x[i - 1]) + north * (y[i] - y[i - 1])
+        east, north, wait = x[i] - x[i - 1], y[i] - y[i - 1], marks[i, T] - marks[i - 1, T]
+        step, along[i] = np.sqrt(east**2 + north**2), along[i - 1]
+        metres, squares, error = metres + step, squares + step**2, error + marks[i, ERROR]
+        if step > SLOWEST_M_PER_S * wait:
+            steps, paces, pace_squares = steps + 1, paces + step / wait, pace_squares + (step / wait) ** 2
+            along[i] += step
+            clear_s += wait if step > 1.2 * jitter_m else 0
+    share = clear_s / (marks[-1, T] - marks[0, T])
+    unsteadiness = np.sqrt(max(pace_squares * steps / paces**2 - 1, 0)) if share >= 0.5 else np.inf
     if unsteadiness > 0.45:
         return NEITHER, 0.0
     span = 0.0
@@ -77,15 +85,11 @@ def _judge(marks: Floats, jitter_m: float, long: bool) -> tuple[int, float]:
         for j in range(i):
             span = max(span, (x[i] - x[j]) ** 2 + (y[i] - y[j]) ** 2)
     span = np.sqrt(span)
-    if span < max(LEAST_SPAN_M if len(marks) > 10 else 200, 5 * marks[:, ERROR].mean()):
+    if span < max(LEAST_SPAN_M if len(marks) > 10 else 200, 5 * error / len(marks)):
         return NEITHER, 0.0
-    # Points at equal distances along the path, so that halts do not count
-    along = np.concatenate((np.zeros(1), (steps * walking + 1e-6).cumsum()))
-    even = np.linspace(0, along[-1], POINTS)
-    u, v = np.interp(even, along, x), np.interp(even, along, y)
-    spans, width = steps.sum() / span, _width(u, v)
-    # A scatter of errors turns back at every step. A walker mostly carries on.
-    onward = (east[1:] * east[:-1] + north[1:] * north[:-1]).sum() / (steps**2).sum()
+    u, v = _evenly(along, x), _evenly(along, y)
+    spans, width = metres / span, _width(u, v)
+    onward /= squares  # a scatter of errors turns back at every step, while a walker mostly carries on
     if long:
         repeated = span > 120 and spans > 4 and share > 0.75 and _mismatch(u, v) < 0.5
         return (PACING if width < 0.45 else LAPPING) if repeated else NEITHER, span
@@ -102,17 +106,40 @@ def _judge(marks: Floats, jitter_m: float, long: bool) -> tuple[int, float]:
 
 
 @compiled
+def _evenly(along: Floats, axis: Floats) -> Floats:
+    """`POINTS` values at equal distances `along` the path, so that halts do not count, less their mean."""
+    values, i, total = np.empty(POINTS), 1, 0.0
+    for n in range(POINTS):
+        at = along[-1] * n / (POINTS - 1)
+        while i < len(along) - 1 and along[i] <= at:
+            i += 1
+        values[n] = axis[i] - (axis[i] - axis[i - 1]) * (along[i] - at) / max(along[i] - along[i - 1], 1e-6)
+        total += values[n]
+    for n in range(POINTS):
+        values[n] -= total / POINTS
+    return values
+
+
+@compiled
+def _mean_product(x: Floats, y: Floats) -> float:
+    total = 0.0
+    for i in range(POINTS):
+        total += x[i] * y[i]
+    return total / POINTS
+
+
+@compiled
 def _width(x: Floats, y: Floats) -> float:
     """The short axis of the points' spread over the long one."""
-    mean = (x.var() + y.var()) / 2
-    half = np.hypot((x.var() - y.var()) / 2, ((x - x.mean()) * (y - y.mean())).mean())
+    xx, yy = _mean_product(x, x), _mean_product(y, y)
+    mean, half = (xx + yy) / 2, np.hypot((xx - yy) / 2, _mean_product(x, y))
     return float(np.sqrt(max(mean - half, 0) / (mean + half)))
 
 
 @compiled
 def _mismatch(x: Floats, y: Floats) -> float:
     """How far the path is from itself one lap earlier, for the best length of lap, in units of its own spread."""
-    spread, best, gone = x.var() + y.var(), np.inf, False
+    spread, best, gone = _mean_product(x, x) + _mean_product(y, y), np.inf, False
     for lap in range(1, int(0.7 * POINTS)):
         off = 0.0
         for i in range(lap, POINTS):

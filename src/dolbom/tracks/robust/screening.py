@@ -38,15 +38,17 @@ def unroll(micros: Ints, lat: Floats, lon: Floats, accuracy: Floats, path: Float
 @compiled
 def jitter(path: Floats, figures: Figures) -> float:
     """The error of fixes that report none: from the lower quartile of how sharply the path bends, in a sample."""
-    middles = np.arange(1, len(path) - 1, max(len(path) // JITTER_SAMPLE, 1))
-    if len(middles) < JITTER_SAMPLE // 4:
-        return figures.least_unreported_m
-    bends = np.empty(len(middles))
-    for n in range(len(middles)):
-        i = int(middles[n])
-        bends[n] = squared(path, i, (path[i - 1, X] + path[i + 1, X]) / 2, (path[i - 1, Y] + path[i + 1, Y]) / 2)
-    least, most = figures.least_unreported_m, figures.most_unreported_m
-    return float(min(max(1.6 * np.sqrt(np.sort(bends)[len(bends) // 4]), least), most))
+    stride = max(len(path) // JITTER_SAMPLE, 1)
+    sample, error = len(range(1, len(path) - 1, stride)), figures.least_unreported_m
+    while sample >= JITTER_SAMPLE // 4 and error < figures.most_unreported_m:
+        gentle = 0
+        for i in range(1, len(path) - 1, stride):
+            bend = squared(path, i, (path[i - 1, X] + path[i + 1, X]) / 2, (path[i - 1, Y] + path[i + 1, Y]) / 2)
+            gentle += bend <= (error / 1.6) ** 2
+        if gentle > sample // 4:
+            break
+        error += 2
+    return error
 
 
 @inlined

@@ -33,11 +33,16 @@ def find_stops(path: Floats, least_s: float, figures: Figures) -> Floats:
                     stop[NORTH] += share * (y - stop[NORTH])
                 else:
                     stops = with_room(stops, count + 1)
-                    stops[count] = (float(first), float(last), start, end, x, y)
+                    for column, value in enumerate((float(first), float(last), start, end, x, y)):
+                        stops[count, column] = value
                     count += 1
         i = j + 1
-    found: Floats = stops[:count][stops[:count, END] - stops[:count, START] >= least_s]
-    return found
+    lasting = 0
+    for k in range(count):
+        for column in range(6):
+            stops[lasting, column] = stops[k, column]
+        lasting += stops[k, END] - stops[k, START] >= least_s
+    return stops[:lasting]
 
 
 @inlined
