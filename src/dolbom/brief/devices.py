@@ -117,8 +117,8 @@ def _hour(column: str) -> pl.Expr:
 
 
 def _to_chart(flagged: pl.DataFrame, everyone: pl.DataFrame) -> pl.DataFrame:
-    """The weightiest few of the people with items, or else one of the others."""
-    ranked = (flagged if len(flagged) else everyone).sort("weight", "person", descending=[True, False])
+    """The most urgent few of the people with items, or else one of the others."""
+    ranked = flagged.sort("urgency", -C("weight"), "person") if len(flagged) else everyone.sort(-C("weight"), "person")
     return ranked.select(C("person").unique(maintain_order=True)).head(CHARTS if len(flagged) else 1)
 
 
