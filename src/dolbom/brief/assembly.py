@@ -16,6 +16,7 @@ from dolbom.brief.devices import from_home, from_tracks
 from dolbom.brief.folder import SYNTHETIC_MARK, find_tables, last_day
 from dolbom.brief.infection import from_forecast, from_risk
 from dolbom.brief.items import ITEMS, Outcome, Request, Tables
+from dolbom.brief.movement import located
 from dolbom.brief.ranking import rank
 from dolbom.risk.diseases import DISEASES, known_as
 from dolbom.tables import TABLES, InputError, Problem, Reader, collecting_notes, pick, refuse
@@ -131,8 +132,7 @@ def needs(section: Section) -> Mapping[str, object]:
 def _section(name: str, drafts: dict[str, Draft], request: Request) -> Section:
     recipe = RECIPES[name]
     borrowed = [table for table in recipe.borrows if table in drafts and not drafts[table].problems]
-    located = "places" in drafts and drafts["places"].has("lat") and drafts["places"].frame["lat"].is_not_null().any()
-    derived = ["visits"] if "fixes" in borrowed and located else []
+    derived = ["visits"] if "fixes" in borrowed and "places" in drafts and located(drafts["places"].frame) else []
     if missing := [table for table in recipe.needs if table not in (*drafts, *derived)]:
         return Section(name, missing=missing)
     with collecting_notes() as notes:

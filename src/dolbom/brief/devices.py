@@ -21,6 +21,7 @@ C = pl.col
 CHARTS = 3
 SILENCE, LONG_SILENCE = timedelta(hours=24), timedelta(days=14)
 LEARN_DAYS, HISTORY_DAYS = 28, 45
+IN_HISTORY = C("time").dt.date().rank("dense", descending=True).over("person") <= HISTORY_DAYS
 # The networks also flag ordinary bustle. A nurse is told of what lasts and is more than is usual, or is far more.
 WORTH_A_CALL = (
     (C("score") > 1)
@@ -31,7 +32,7 @@ WORTH_A_CALL = (
 
 def from_tracks(tables: Tables, request: Request) -> Outcome:
     fixes = tables["fixes"].filter(C("time").dt.date() <= request.on)
-    latest = fixes.filter(C("time").dt.date().rank("dense", descending=True).over("person") <= HISTORY_DAYS)
+    latest = fixes.filter(IN_HISTORY)
     found, measured = tracks.watch(latest, tables.get("zones"), until=_complete_until(latest, request))
     still_out = C("reason").str.json_path_match("$.key") == "reason.left_zone"
     last_seen_out = still_out & (C("end") == C("end").filter(kind="left_zone").max().over("person"))
@@ -74,9 +75,7 @@ def from_tracks(tables: Tables, request: Request) -> Outcome:
 def from_home(tables: Tables, request: Request) -> Outcome:
     events = tables["events"].filter(C("time").dt.date() <= request.on)
     day = C("time").dt.date()
-    latest = events.filter(
-        _recent("time", request).any().over("person"), day.rank("dense", descending=True).over("person") <= HISTORY_DAYS
-    )
+    latest = events.filter(_recent("time", request).any().over("person"), IN_HISTORY)
     found = home.detect(latest, learn_days=LEARN_DAYS, seed=request.seed).filter(_recent("end", request))
     episodes = items(
         found.filter(WORTH_A_CALL),

@@ -14,11 +14,15 @@ C = pl.col
 HISTORY = timedelta(days=45)
 
 
+def located(places: pl.DataFrame) -> bool:
+    """Whether any place has a position, without which fixes give no visits."""
+    return {"lat", "lon"} <= set(places.columns) and not places.drop_nulls(["lat", "lon"]).is_empty()
+
+
 def visits(tables: Tables, request: Request) -> pl.DataFrame:
     """The recorded visits, and those of residents whose GPS stayed at a known place."""
     recorded, places = tables.get("visits"), tables["places"]
-    located = {"lat", "lon"} <= set(places.columns) and len(places.drop_nulls(["lat", "lon"]))
-    if "fixes" not in tables or (recorded is not None and not located):
+    if "fixes" not in tables or not located(places):
         return tables["visits"]
     fixes = _recent(tables["fixes"], request).filter(C("person").is_in(tables["people"]["person"].implode()))
     with collecting_notes():  # the section on safe zones tells of the fixes

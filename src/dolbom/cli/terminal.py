@@ -14,7 +14,8 @@ from rich.text import Text
 
 from dolbom import progress
 from dolbom.tables import InputError, Reader, collecting_notes, in_words, refuse, to_bytes, write_files
-from dolbom.tables.writer import with_iso_times, write_csv, writer_for
+from dolbom.tables.times import with_iso_times
+from dolbom.tables.writer import write_csv, writer_for
 from dolbom.words import Phrase, phrase, say
 
 BAD_INPUT = 2

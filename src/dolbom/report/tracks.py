@@ -56,7 +56,7 @@ def tracks_page(
         "cleaned": done.tracks.filter(thinned.over("person", "track")).select(
             "person", _clock("time"), position, "track"
         ),
-        "stays": stays.select("person", _clock("start", "end"), position, "radius_m"),
+        "stays": stays.select("person", _clock("start", "end"), position),
         "counts": verdicts.group_by("person", "step", day=C("time") // 86_400).len().sort(pl.all()),
     }
     if findings is not None:

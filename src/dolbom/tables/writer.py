@@ -13,7 +13,7 @@ import polars.selectors as cs
 
 from dolbom.tables.gps import geojson, gpx
 from dolbom.tables.problems import refuse
-from dolbom.tables.times import with_iso_times as with_iso_times
+from dolbom.tables.times import with_iso_times
 from dolbom.tables.values import FORMULA_START
 from dolbom.words import phrase
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from dolbom.tables import Frame, note, pick, refuse
 from dolbom.tracks import chain, robust
@@ -111,12 +112,12 @@ def _chained(fixes: pl.DataFrame, steps: Sequence[str], settings: Settings) -> C
         table.with_columns(C("track").rle_id().over("person").cast(pl.Int64)),
         table.lazy(),
         {step: judged.filter(verdict=n) for n, step in enumerate(names)},
-        {step: int(np.count_nonzero(verdict == n)) for n, step in enumerate(names)},
+        _counts(verdict, names),
     )
 
 
-def _counts(verdict: robust.Verdicts) -> dict[str, int]:
-    return {step: int(np.count_nonzero(verdict == n)) for n, step in enumerate(VERDICTS)}
+def _counts(verdict: NDArray[np.integer], steps: Sequence[str] = VERDICTS) -> dict[str, int]:
+    return {step: int(np.count_nonzero(verdict == n)) for n, step in enumerate(steps)}
 
 
 def _tell(key: str, counts: dict[str, int], total: int) -> None:

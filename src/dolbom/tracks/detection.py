@@ -11,7 +11,7 @@ from dolbom import progress
 from dolbom.geo import Floats
 from dolbom.tables import Frame, encoded, read_together
 from dolbom.tables.times import on_clock_of
-from dolbom.tracks.order import in_order, real
+from dolbom.tracks.order import SAME_MOMENT, in_order, real
 from dolbom.tracks.outings import left_zone
 from dolbom.tracks.walker import Walker, walkers
 from dolbom.tracks.zones import SHAPES, measure
@@ -47,7 +47,7 @@ def _watching(fixes: Frame, zones: Frame | None, until: datetime | None) -> Iter
     table = in_order(real(tables["fixes"]))
     last = C("time").max().over("person") if until is None else on_clock_of(table["time"], until)
     table = table if until is None else table.filter(C("time") <= last)
-    table = table.remove((C("time") == C("time").shift()) & (C("person") == C("person").shift()))
+    table = table.remove(SAME_MOMENT)
     everyone = list(walkers(table))
     nobody = table.clear().with_columns(beyond_m=0.0, distance_m=0.0, radius_m=0.0, shape=pl.lit(None, SHAPES))
     parts, rows, size = [nobody], [], 0

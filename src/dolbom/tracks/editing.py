@@ -38,7 +38,7 @@ def as_tracks(fixes: pl.DataFrame) -> pl.DataFrame:
 def replay(fixes: pl.DataFrame, log: pl.DataFrame) -> pl.DataFrame:
     table, people, bounds = by_person(as_tracks(fixes))
     spans = dict(zip(people, bounds.tolist(), strict=True))
-    micros, track = table["time"].dt.epoch().to_numpy(), table["track"].to_numpy(writable=True)
+    micros, track = table["time"].dt.epoch().to_numpy(), table["track"].to_numpy()
     keep, opens = np.ones(len(table), bool), np.flatnonzero(np.r_[True, np.diff(track) != 0, True]).tolist()
     problems = []
     for person, action, time, micro in log.select("person", "action", "time", micro=C("time").dt.epoch()).rows():

@@ -14,6 +14,7 @@ from dolbom.words import phrase
 C = pl.col
 Ints = NDArray[np.int64]
 NULL_ISLAND = (C("lat") == 0) & (C("lon") == 0)
+SAME_MOMENT = (C("time") == C("time").shift()) & (C("person") == C("person").shift())  # as the fix before
 
 
 class Logs(NamedTuple):
@@ -44,7 +45,7 @@ def in_order(fixes: pl.DataFrame) -> pl.DataFrame:
     table = logs.table
     if (np.diff(logs.bounds[:, 0]) < 0).any():
         table = table[np.concatenate([np.arange(*span) for span in logs.bounds])]
-    tied = table.select((C("time") == C("time").shift()) & (C("person") == C("person").shift())).to_series()
+    tied = table.select(SAME_MOMENT).to_series()
     if not tied.any():
         return table
     tied = tied.fill_null(False)

@@ -8,10 +8,10 @@ from dolbom.geo import DEGREE_M
 from dolbom.tables import FINDINGS, reason
 from dolbom.tables.reasons import minute
 from dolbom.tracks.robust import FIGURES
+from dolbom.tracks.robust.figures import BRISK_M_PER_S, FASTEST_M_PER_S
 
 C = pl.col
 DWELL, SILENCE, LAPSE = timedelta(seconds=20), timedelta(minutes=15), timedelta(hours=12)
-LEAP_M_PER_S, IMPOSSIBLE_M_PER_S = 3, 55
 # A vague fix near the edge says neither in nor out.
 ERROR = C("accuracy_m").fill_null(0)
 OUTSIDE = C("beyond_m") > ERROR * pl.when(ERROR.gt(FIGURES.vague_m)).then(FIGURES.telling_errors).otherwise(1)
@@ -27,7 +27,7 @@ def left_zone(measured: pl.DataFrame, until: pl.Expr) -> pl.DataFrame:
     """
     seconds = C("time").diff().dt.total_microseconds() / 1e6
     # A guess from a cell tower arrives by a leap and stays put. With no accuracy to go by, it must move on to count.
-    guess = (C("accuracy_m").first().is_null() & (C("arrival").first() > LEAP_M_PER_S)).fill_null(False)
+    guess = (C("accuracy_m").first().is_null() & (C("arrival").first() > BRISK_M_PER_S)).fill_null(False)
     believed = ~guess | (_metres(C("lat") - C("lat").first(), C("lon") - C("lon").first()) > FIGURES.spike_m)
     decided = (
         measured.with_columns(until=until, outside=OUTSIDE, opening=(C("time") == C("time").first()).over("person"))
@@ -43,7 +43,7 @@ def left_zone(measured: pl.DataFrame, until: pl.Expr) -> pl.DataFrame:
         .agg(
             C("person", "back", "until").last(),
             C("beyond_m", "distance_m", "radius_m", "shape").get(C("beyond_m").arg_max()),
-            doubtful=C("opening").first() | (C("arrival").first() > IMPOSSIBLE_M_PER_S).fill_null(False),
+            doubtful=C("opening").first() | (C("arrival").first() > FASTEST_M_PER_S).fill_null(False),
             start=C("time").first(),
             end=C("time").last(),
             confirmed=C("time").filter(C("time") >= C("time").first() + DWELL, believed).first(),

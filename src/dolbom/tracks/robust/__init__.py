@@ -7,15 +7,13 @@ from typing import Any
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
 from dolbom.tracks.order import Ints, Logs
-from dolbom.tracks.robust.figures import KEPT, Figures
+from dolbom.tracks.robust.figures import KEPT, Figures, Verdicts
 
 MIN_DURATION = timedelta(minutes=5)
 LEAST_BATCH = 50_000
 FIGURES = Figures(*map(float, Figures()))
-Verdicts = NDArray[np.uint8]
 
 
 def stays(logs: Logs, min_duration: timedelta) -> tuple[pl.DataFrame, Verdicts]:

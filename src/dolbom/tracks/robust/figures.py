@@ -2,8 +2,14 @@
 
 from typing import NamedTuple
 
+import numpy as np
+from numpy.typing import NDArray
+
 VERDICTS = ("repeat", "stale", "accuracy", "spike", "stay", "near")
 REPEAT, STALE, VAGUE, SPIKE, STAY, NEAR, KEPT = range(7)
+Verdicts = NDArray[np.uint8]
+# A leap is quicker than a brisk walk, and nobody goes faster than the fastest.
+BRISK_M_PER_S, FASTEST_M_PER_S = 3, 55
 
 
 class Figures(NamedTuple):

@@ -5,9 +5,9 @@ import numpy as np
 from dolbom.geo import Floats
 from dolbom.tracks.compiling import compiled
 from dolbom.tracks.order import Ints
-from dolbom.tracks.robust.figures import NEAR, STAY, Figures
+from dolbom.tracks.robust.figures import NEAR, STAY, Figures, Verdicts
 from dolbom.tracks.robust.plane import ERROR, ROW, T, X, Y, on_earth, squared, with_room
-from dolbom.tracks.robust.screening import Verdicts, screen, unroll
+from dolbom.tracks.robust.screening import screen, unroll
 from dolbom.tracks.robust.smoothing import STATE, smooth
 from dolbom.tracks.robust.stopping import EAST, END, FIRST, LAST, NORTH, find_stops
 

@@ -1,16 +1,14 @@
 """Which fixes to trust."""
 
 import numpy as np
-from numpy.typing import NDArray
 
 from dolbom.geo import DEGREE_M, Floats
 from dolbom.tracks.compiling import compiled, inlined
 from dolbom.tracks.order import Ints
-from dolbom.tracks.robust.figures import REPEAT, SPIKE, STALE, VAGUE, Figures
+from dolbom.tracks.robust.figures import BRISK_M_PER_S, FASTEST_M_PER_S, REPEAT, SPIKE, STALE, VAGUE, Figures, Verdicts
 from dolbom.tracks.robust.plane import ERROR, ROW, T, X, Y, apart, east_scale, squared, wrapped
 
-Verdicts = NDArray[np.uint8]
-BRISK_M_PER_S, FASTEST_M_PER_S, LONGEST_SPIKE = 3, 55, 30
+LONGEST_SPIKE = 30
 STALE_S, JITTER_SAMPLE, FLAT_M = 86_400, 128, 3000
 
 
