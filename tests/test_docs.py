@@ -14,7 +14,11 @@ def test_the_column_lists_are_those_of_the_declarations():
 
 def test_every_command_is_in_the_manual():
     groups = {"": app} | {f"{group.name} ": group.typer_instance for group in app.registered_groups}
-    names = [prefix + it.callback.__name__ for prefix, group in groups.items() for it in group.registered_commands]
+    names = [
+        prefix + (it.name or it.callback.__name__)
+        for prefix, group in groups.items()
+        for it in group.registered_commands
+    ]
     commands = [name.replace("_", "-") for name in names]
     manual = (ROOT / "docs/commands.md").read_text("utf-8")
     assert [command for command in commands if f"`dolbom {command} " not in manual] == []

@@ -129,6 +129,20 @@ def build(
     return Brief(request.on, attention, sections, notes, named, (folder / SYNTHETIC_MARK).exists())
 
 
+def sections(
+    tables: Tables,
+    names: Sequence[str],
+    *,
+    on: date,
+    disease: Sequence[str] | None = None,
+    declined: pl.DataFrame | None = None,
+) -> list[Section]:
+    """Some of the sections, from tables in memory. No `declined` programme is offered to its person."""
+    request, reader = Request(on, disease or [], Settings(), None, 0, declined), Reader()
+    drafts = {name: reader.draft(rows, TABLES[name]) for name, rows in tables.items()}
+    return [_section(name, drafts, request) for name in progress.track(names, phrase("progress.brief"), len(names))]
+
+
 def needs(section: Section) -> Mapping[str, object]:
     """What a section that could not start is waiting for."""
     files = [phrase("section.file", name=name, korean=TABLES[name].korean) for name in section.missing]

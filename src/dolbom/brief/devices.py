@@ -3,7 +3,7 @@
 They cover the day and the one before, so that what happened after yesterday's brief is not missed.
 """
 
-from datetime import datetime, time, timedelta
+from datetime import date, datetime, time, timedelta
 
 import polars as pl
 
@@ -47,9 +47,9 @@ def heard_until(log: pl.DataFrame, request: Request, until: datetime) -> pl.Expr
     return complete if crowd else pl.max_horizontal(complete, at_least_the_day(log, request))
 
 
-def ended_early(until: datetime, request: Request) -> Phrase | None:
+def ended_early(until: datetime, on: date) -> Phrase | None:
     """A warning for a log that does not reach the day before."""
-    stale = until.date() < request.on - timedelta(1)
+    stale = until.date() < on - timedelta(1)
     return phrase("page.ended_early", last=f"{until:%Y-%m-%d %H:%M}") if stale else None
 
 

@@ -39,7 +39,7 @@ def from_falls(tables: Tables, request: Request) -> Outcome:
     )
     shown = found.sort(-C("score"), "person", "start").head(CHARTS).select("person", "start").rows()
     evidence = pl.concat([AROUND.to_frame(), *(_around(motion, person, impact) for person, impact in shown)])
-    return Outcome(pl.concat(rows), summary, evidence, ended_early(until, request))
+    return Outcome(pl.concat(rows), summary, evidence, ended_early(until, request.on))
 
 
 def _around(motion: pl.DataFrame, person: str, impact: datetime) -> pl.DataFrame:

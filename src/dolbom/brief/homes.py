@@ -69,7 +69,7 @@ def from_home(tables: Tables, request: Request) -> Outcome:
     )
     evidence = _by_hour(fired, found.remove(FAULT), to_chart(episodes, homes), request)
     rows = pl.concat([listed, _gone_out(unexplained, fired, given)])
-    return Outcome(rows, summary, evidence, ended_early(until, request))
+    return Outcome(rows, summary, evidence, ended_early(until, request.on))
 
 
 def _complete_until(events: pl.DataFrame, beats: pl.DataFrame | None) -> datetime:

@@ -15,6 +15,7 @@ ITEMS = pl.Schema(
         "person": pl.String,
         "place": pl.String,
         "region": pl.String,
+        "programme": pl.String,
         "kind": pl.String,
         "urgency": pl.Int64,
         "weight": pl.Float64,
@@ -38,19 +39,22 @@ class Request:
     settings: Settings
     cumulative: bool | None
     seed: int
+    declined: pl.DataFrame | None = None  # each person and programme that is not to be offered
 
 
 @dataclass(frozen=True)
 class Outcome:
     """Rows for the attention list, a sentence on what was looked at, and the table that the section's chart draws.
 
-    A `warning` says at the top of the page why an empty list may not be good news.
+    A `warning` says at the top of the page why an empty list may not be good news. A `model` is the file of one
+    that the section fitted.
     """
 
     items: pl.DataFrame
     summary: Phrase
     evidence: pl.DataFrame
     warning: Phrase | None = None
+    model: bytes | None = None
 
 
 def items(rows: pl.DataFrame, **columns: pl.Expr | str | int) -> pl.DataFrame:

@@ -7,6 +7,7 @@ from dolbom.tables.vocabulary import PEOPLE, PLACES
 
 C = pl.col
 KINDS = [
+    "sos",
     "fall",
     "inactivity",
     "left_zone",
@@ -18,6 +19,7 @@ KINDS = [
     "place_risk",
     "infection_risk",
     "rising_cases",
+    "visit_due",
     "welfare_gap",
 ]
 CONTACT = ("name", "phone", "address", "region")
@@ -53,4 +55,5 @@ def rank(items: pl.DataFrame, tables: Tables) -> pl.DataFrame:
         "phone",
         "address",
         "nurse",
+        "programme",
     )

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from dolbom.cli import centre, forecast, home, risk, tracks, welfare
+from dolbom.cli import centre, devices, forecast, home, risk, service, tracks, welfare
 from dolbom.cli.options import Lang
 
 app = typer.Typer(rich_markup_mode=None, pretty_exceptions_enable=False, no_args_is_help=True)
@@ -18,6 +18,10 @@ app.add_typer(home.app, name="home", no_args_is_help=True)
 app.add_typer(risk.app, name="risk", no_args_is_help=True)
 app.add_typer(forecast.app, name="forecast", no_args_is_help=True)
 app.add_typer(welfare.app, name="welfare", no_args_is_help=True)
+app.command()(service.serve)
+app.command("import")(service.import_)
+app.command()(service.export)
+app.add_typer(devices.app, name="device", no_args_is_help=True)
 
 
 def _show_version(asked: bool) -> None:

@@ -48,4 +48,8 @@ Cumulative = Annotated[
     typer.Option("--cumulative/--no-cumulative", help="Whether case counts are running totals.", show_default=False),
 ]
 People = Annotated[Path, typer.Option(help="The people table.")]
+Data = Annotated[
+    Path | None,
+    typer.Option(metavar="DIR", help="The server's data folder. Default: DOLBOM_DATA, or else one in your profile."),
+]
 SEOUL = "Asia/Seoul"

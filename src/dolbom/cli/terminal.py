@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from datetime import datetime
 from pathlib import Path
 
@@ -25,12 +25,12 @@ Files = Path | Sequence[Path] | None
 
 
 @contextmanager
-def command() -> Iterator[None]:
+def command(*, bars: bool = True) -> Iterator[None]:
     """Show progress while the block runs and its notes after it. Bad input ends the program with one message."""
     problems = []
     with collecting_notes() as notes:
         try:
-            with _progress_bars(), progress.task(phrase("progress.working")):
+            with _progress_bars() if bars else nullcontext(), progress.task(phrase("progress.working")):
                 yield
         except InputError as error:
             problems = error.problems

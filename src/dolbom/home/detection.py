@@ -1,6 +1,6 @@
 """What the engine offers on a log of events."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from datetime import datetime
 from typing import TypedDict, Unpack
 
@@ -29,6 +29,7 @@ class Options(TypedDict, total=False):
     false_alerts_per_month: float
     until: datetime | None
     profiles: Mapping[str, Profile] | None
+    outages: Mapping[str, Sequence[tuple[datetime, datetime]]] | None
 
 
 def judging(
@@ -41,14 +42,18 @@ def judging(
     false_alerts_per_month: float = 1,
     until: datetime | None = None,
     profiles: Mapping[str, Profile] | None = None,
+    outages: Mapping[str, Sequence[tuple[datetime, datetime]]] | None = None,
 ) -> Judging:
-    """Data is complete `until` then, by default each person's last row. A home with a profile goes on from it."""
+    """Data is complete `until` then, by default each person's last row. A home with a profile goes on from it.
+
+    In a home's `outages`, from one moment to another, its events may not have been recorded.
+    """
     if learn_days < 1:
         refuse(phrase("bad.below", value=learn_days, low=1), "learn_days")
     if not FEWEST <= false_alerts_per_month <= MOST:
         refuse(phrase("bad.range", value=false_alerts_per_month, low=FEWEST, high=MOST), "false_alerts_per_month")
     tables = read_together(events=events, heartbeats=heartbeats, sensors=sensors, false_alerts=false_alerts)
-    return Judging(tables, until, profiles or {}, learn_days, false_alerts_per_month)
+    return Judging(tables, until, profiles or {}, learn_days, false_alerts_per_month, outages or {})
 
 
 def _by_paper(job: Judging, settings: Settings, seed: int) -> pl.DataFrame:

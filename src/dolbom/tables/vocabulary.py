@@ -323,6 +323,45 @@ ENROLMENTS = Table(
         Column("end", "종료일 end_date", "date"),
     ),
 )
+GUARDIANS = Table(
+    "guardians",
+    "보호자 보호자명단",
+    (
+        PERSON,
+        Column("name", "보호자명 보호자 보호자성명 보호자이름 guardian guardian_name 이름 성명"),
+        Column("relation", "관계 relationship"),
+        Column("phone", f"보호자연락처 보호자전화번호 보호자휴대전화 guardian_phone {PHONE.names}"),
+        Column("email", "이메일 전자우편 보호자이메일 guardian_email mail"),
+    ),
+)
+CONSENTS = Table(
+    "consents",
+    "동의 동의내역",
+    (
+        PERSON,
+        Column(
+            "kind",
+            "동의항목 종류 항목 type scope",
+            "choice",
+            required=True,
+            choices={"health": "건강 건강정보", "location": "위치 위치정보", "both": "모두 전체 all"},
+        ),
+        Column(
+            "state",
+            "동의상태 상태 동의여부 status",
+            "choice",
+            choices={
+                "given": "동의 예 y yes granted",
+                "statutory": "법령 법적근거 법정",
+                "paused": "일시중지 중지",
+                "withdrawn": "철회",
+            },
+        ),
+        Column("given_by", "동의자 동의한사람 by who"),
+        Column("basis", "근거 동의근거 동의방법", required=True, may_be_blank=True),
+        Column("date", "동의일 동의일자 날짜 일자", "date"),
+    ),
+)
 STAYS = Table(
     "stays",
     "체류",
@@ -356,6 +395,7 @@ TABLES = {
         *(PEOPLE, INFECTIONS, PLACES, VISITS),
         *(FIXES, ZONES, REGIONS, EDITS, EVENTS, HEARTBEATS, SENSORS, FALSE_ALERTS, MOTION, FALLS),
         *(CASES, FLOWS, PROGRAMMES, QUESTIONS, ENROLMENTS),
+        *(GUARDIANS, CONSENTS),
         *(STAYS, FINDINGS),
     )
 }

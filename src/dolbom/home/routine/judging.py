@@ -1,10 +1,11 @@
 """Running the kernel over each home."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
 from typing import NamedTuple, cast
+from zoneinfo import ZoneInfo
 
 import numpy as np
 import polars as pl
@@ -35,6 +36,7 @@ class Judging:
     profiles: Mapping[str, Profile]
     learn_days: int
     false_alerts_per_month: float
+    outages: Mapping[str, Sequence[tuple[datetime, datetime]]]
 
     @cached_property
     def zone(self) -> str:
@@ -44,6 +46,11 @@ class Judging:
         """Seconds since 1970 on the local clock."""
         moments = pl.Series(times * 1000).cast(pl.Int64).cast(pl.Datetime("ms", "UTC")).dt.convert_time_zone(self.zone)
         return moments.dt.replace_time_zone(None).dt.epoch("s").to_numpy(writable=True)
+
+    def _unheard(self, person: str) -> np.typing.NDArray[np.float64]:
+        moments = (moment for span in self.outages.get(person, ()) for moment in span)
+        seconds = [it.replace(tzinfo=it.tzinfo or ZoneInfo(self.zone)).timestamp() for it in moments]
+        return np.array(seconds, np.float64).reshape(-1, 2)
 
     def __iter__(self) -> Iterator[Verdict]:
         from dolbom.home.routine.watching import watch
@@ -67,6 +74,7 @@ class Judging:
                 first_tick,
                 until,
                 home.marked,
+                self._unheard(home.person),
                 table,
                 self.learn_days,
                 found,

@@ -3,6 +3,8 @@
 Times are seconds since 1970. A use is an event, counted in part when it follows its sensor's last one closely.
 """
 
+import json
+import zlib
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -57,6 +59,7 @@ GAUGE = _record(
 EPISODE = _record("start raised end score usual days learning open", which="i8", gauge="i8", last="i8", row="i8")
 # A day's busiest span of twelve hours, and how `restless` that was and how `quiet` the day, in spreads.
 DAY_ROW = _record("day events usual learnt restless busiest busiest_events busiest_usual quiet away reached complete")
+PARTS, LAYOUT = ("home", "sensors", "gauges", "episodes"), zlib.crc32(repr((HOME, SENSOR, GAUGE, EPISODE)).encode())
 
 
 @dataclass(frozen=True)
@@ -85,10 +88,27 @@ class Profile:
             np.zeros(OWN + CAUSES * places, EPISODE),
         )
 
+    def to_bytes(self) -> bytes:
+        about = json.dumps([LAYOUT, self.names]).encode()
+        return zlib.compress(b"".join([about, b"\n", *(getattr(self, part).tobytes() for part in PARTS)]), 1)
+
+    @classmethod
+    def from_bytes(cls, data: bytes) -> Self | None:
+        """None if another version wrote it: a profile only saves time, and can be learnt again from the log."""
+        about, _, records = zlib.decompress(data).partition(b"\n")
+        layout, names = json.loads(about)
+        if layout != LAYOUT:
+            return None
+        profile, rest = cls.blank(tuple(names)), np.frombuffer(records, np.uint8)
+        for part in PARTS:
+            raw = getattr(profile, part).view(np.uint8)
+            raw[:], rest = np.split(rest, [len(raw)])
+        return profile
+
     def with_sensors(self, names: list[str]) -> Self:
         """A copy, with room for those of the sensors that are new."""
         wider = self.blank(tuple(dict.fromkeys((*self.names, *names))))
-        for part in ("home", "sensors", "gauges", "episodes"):
+        for part in PARTS:
             known = getattr(self, part).view(np.uint8)
             getattr(wider, part).view(np.uint8)[: len(known)] = known
         return wider

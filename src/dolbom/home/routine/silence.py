@@ -4,7 +4,7 @@ from typing import Any
 
 from dolbom.compiling import inner
 from dolbom.home.routine.gauges import report
-from dolbom.home.routine.profile import CAUSES, DAY, DEAD, HOUR, MINUTE, OWN, STUCK, Records
+from dolbom.home.routine.profile import CAUSES, DAY, DEAD, HOUR, MINUTE, OWN, STUCK, TICK, Records
 from dolbom.home.routine.rhythm import BED
 from dolbom.home.sensors import Kind
 
@@ -59,6 +59,19 @@ def hear(sensors: Records, episodes: Records, which: int, now: float) -> None:
     for each in (0, which):
         sensors[each].heard, sensors[each].down = now, 0.0
         episodes[OWN + CAUSES * each + DEAD].open = 0.0
+
+
+@inner
+def unheard(home: Any, sensors: Records, outages: Records) -> float:
+    """For how long we have been unable to hear the home, or zero. No device gets later in that time."""
+    lasted = 0.0
+    for n in range(len(outages)):
+        if outages[n, 0] < home.now <= outages[n, 1]:
+            lasted = max(lasted, home.now - outages[n, 0])
+    if lasted:
+        for sensor in sensors:
+            sensor.heard = min(sensor.heard + TICK * (not sensor.down), home.now)
+    return lasted
 
 
 @inner

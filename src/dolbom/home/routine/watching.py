@@ -24,7 +24,7 @@ from dolbom.home.routine.profile import (
     Records,
 )
 from dolbom.home.routine.rhythm import BED, learn_day, refit, spreads_from_usual, usual_between
-from dolbom.home.routine.silence import EXIT, ROOM, beat, check_devices, come_or_go, hear, infer_kind, is_stuck
+from dolbom.home.routine.silence import EXIT, ROOM, beat, check_devices, come_or_go, hear, infer_kind, is_stuck, unheard
 
 USE = 2 * MINUTE
 # For each scale of repetition: the gap at which an event is a whole use, and the gap in which a use drains away.
@@ -38,7 +38,7 @@ MAYBE_OUT = 0.3  # of a silence counts where a room's sensor fired just after th
 PACES = (3, 15)  # uses in a busy half hour. Within these, a home of few events needs as little evidence of being up
 EARLY_NIGHT = 2  # waking hours of silence before the night that can still be an early bedtime
 DAYTIME = (20, 36)  # slots in which a silence can be an outing even if it comes every day
-SAME_NIGHT, SAME_BOUT, AWAY = 4 * HOUR, HOUR, 18 * HOUR
+SAME_NIGHT, SAME_BOUT, AWAY, LONG_OUTAGE = 4 * HOUR, HOUR, 18 * HOUR, HOUR
 
 
 @compiled
@@ -54,6 +54,7 @@ def watch(
     first_tick: float,
     until: float,
     marked: Records,
+    outages: Records,
     margins: Records,
     learn_days: int,
     found: Records,
@@ -92,7 +93,7 @@ def watch(
             break
         home.now += TICK
         home.local = local = clock[int(home.now - first_tick) // TICK]
-        _tick(home, sensors, gauges, episodes, found, size)
+        _tick(home, sensors, gauges, episodes, unheard(home, sensors, outages), found, size)
         if local % HOUR == 0:
             _hour(home, gauges, episodes, int(local - home.day * DAY) // HOUR - 12, found, size)
         if local // DAY > home.day:
@@ -194,13 +195,20 @@ def _passed(
 
 
 @inner
-def _tick(home: Any, sensors: Records, gauges: Records, episodes: Records, found: Records, size: Records) -> None:
-    """Let the five minutes that have just ended count."""
+def _tick(
+    home: Any, sensors: Records, gauges: Records, episodes: Records, outage: float, found: Records, size: Records
+) -> None:
+    """Let the five minutes that have just ended count, unless they lie in an `outage` that has lasted so long."""
     slot, now = int(home.slot), home.now
     night, silence = gauges[NIGHT], gauges[SILENCE]
     night.level = night.level - home.drain[slot] * TICK / SLOT if home.drain[slot] else 0.0
     if now - episodes[NIGHT].end > SAME_NIGHT:
         episodes[NIGHT].open = 0.0
+    if outage > LONG_OUTAGE:  # they may have been up and about, so stillness is counted afresh
+        silence.level = episodes[SILENCE].open = home.held = home.whole = 0.0
+        sensors[0].revived = now
+    if outage:
+        return
     alive = not home.beat or check_devices(home, sensors, episodes, now, found, size)
     if sensors[0].down or now - home.moved > AWAY:
         home.whole = 0.0

@@ -1,0 +1,93 @@
+"""The commands that run the server, and fill and empty its database."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from dolbom.cli.options import Columns, Cumulative, Data, Lang, Out
+from dolbom.words import phrase, say
+
+if TYPE_CHECKING:
+    from dolbom.service.access import Viewer
+
+
+def operator(data: Path | None, *, create: bool = True) -> "Viewer":
+    """Open the data folder for whoever is at the terminal. No model can be imported before this."""
+    from dolbom.service.startup import open_folder
+
+    open_folder(data, create=create)
+    from dolbom.service.access import Viewer
+
+    return Viewer.operator()
+
+
+def serve(
+    data: Data = None,
+    port: Annotated[int | None, typer.Option(help="The port. Default: 8000.")] = None,
+    host: Annotated[str | None, typer.Option(help="The address to listen on. Default: this machine alone.")] = None,
+    lang: Lang = None,
+) -> None:
+    """Run the web server, the worker and the MQTT listener."""
+    from dolbom.cli import terminal
+    from dolbom.service.startup import choose
+
+    def ready(address: str) -> None:
+        from dolbom.service.accounts import first_link
+        from dolbom.service.config import config
+
+        mode = phrase("cli.connected" if config().connected else "cli.closed_network")
+        typer.echo(say(phrase("cli.serving", address=address, folder=config().data, mode=mode)))
+        if link := first_link():
+            typer.echo(say(phrase("cli.first_user", link=address + link)))
+
+    with terminal.command(bars=False):
+        choose(port=port, host=host)
+        operator(data)
+        from dolbom.service import server
+
+        server.serve(ready)
+
+
+def import_(
+    table: Annotated[str, typer.Argument(help="A table's name, such as people, or guardians or consents.")],
+    files: Annotated[list[Path], typer.Argument(help="Files, or folders of them.")],
+    check: Annotated[bool, typer.Option("--check", help="Only say what would change.")] = False,
+    basis: Annotated[str, typer.Option(help="A statutory basis, for people in a log who have given no consent.")] = "",
+    replace: Annotated[bool, typer.Option("--replace", help="Remove the table's rows that the files lack.")] = False,
+    cumulative: Cumulative = None,
+    tz: Annotated[str | None, typer.Option(help="The zone of times that have none. Default: the server's.")] = None,
+    columns: Columns = None,
+    data: Data = None,
+    lang: Lang = None,
+) -> None:
+    """Store a table in the server's database: all of it, or nothing."""
+    from dolbom.cli import terminal
+
+    with terminal.command():
+        viewer = operator(data)
+        from dolbom.service.registry.importing import load
+
+        options = {"check": check, "basis": basis, "replace": replace or None, "cumulative": cumulative, "tz": tz}
+        (done,) = load(viewer, {table: files}, columns=terminal.pairs(columns, "--column"), **options)  # type: ignore[arg-type]
+    facts = {"table": done.table, "rows": len(done.rows), "changed": done.changed, "removed": done.removed}
+    terminal.tell(phrase("cli.checked" if check else "cli.imported", **facts))
+
+
+def export(
+    table: Annotated[str, typer.Argument(help="A table's name, findings and audit among them.")],
+    out: Out = None,
+    person: Annotated[str | None, typer.Option(help="Only this resident's rows.")] = None,
+    data: Data = None,
+    lang: Lang = None,
+) -> None:
+    """Write a table from the server's database."""
+    from dolbom.cli import terminal
+
+    with terminal.command():
+        terminal.table_file(out)
+        viewer = operator(data, create=False)
+        from dolbom.service.registry import exporting
+
+        rows = exporting.table(viewer, table, person=person)
+    terminal.deliver(rows, out, worded=table not in ("findings", "감지결과"))

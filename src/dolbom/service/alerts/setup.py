@@ -1,0 +1,64 @@
+"""An admin's channels, and the test message."""
+
+import uuid
+from datetime import timedelta
+
+from django.db import transaction
+from django.utils import timezone
+
+from dolbom.service.access import ADMIN, CARERS, Viewer, one
+from dolbom.service.alerts import channels
+from dolbom.service.alerts.states import news
+from dolbom.service.models import Channel, Guardian, Message, User
+from dolbom.service.writes import writing
+from dolbom.tables import refuse
+from dolbom.words import phrase
+
+TEST_LASTS = timedelta(minutes=2)
+
+
+def add_channel(viewer: Viewer, name: str, url: str) -> Channel:
+    viewer.require(ADMIN)
+    name, url = name.strip(), url.strip()
+    if not (url.isprintable() and channels.is_valid(url)):
+        refuse(phrase("bad.channel"), "url")
+    with writing():
+        if not name or Channel.objects.filter(name=name).exists():
+            refuse(phrase("bad.taken", value=name), "name")
+        viewer.log("add_channel", detail=name)
+        return Channel.objects.create(name=name, url=url)
+
+
+def switch_channel(viewer: Viewer, channel: int, enabled: bool) -> Channel:
+    viewer.require(ADMIN)
+    found = one(Channel.objects.all(), channel)
+    with writing():
+        found.enabled = enabled
+        found.save()
+        viewer.log("change_channel", detail=f"{found.name}: {'on' if enabled else 'off'}")
+    return found
+
+
+def remove_channel(viewer: Viewer, channel: int) -> None:
+    viewer.require(ADMIN)
+    found = one(Channel.objects.all(), channel)
+    with writing():
+        found.delete()
+        viewer.log("remove_channel", detail=found.name)
+
+
+def send_test(viewer: Viewer, *, guardian: int | None = None, user: User | None = None) -> list[Message]:
+    """To a guardian, to a user, or with neither to the shared channels, by every way that reaches them."""
+    viewer.require(*(CARERS if guardian or (user and user == viewer.user) else (ADMIN,)))
+    person = one(viewer.theirs(Guardian.objects.all()), guardian) if guardian else user
+    now, letters = timezone.now(), []
+    for channel in Channel.objects.filter(enabled=True):
+        if (address := channels.address(channel, person)) is not None:
+            facts = {"key": f"test:{uuid.uuid4()}", "urgency": 2, "created": now, "expires": now + TEST_LASTS}
+            letters.append(channels.letter(channel, person, address, **facts))
+    if not letters:
+        refuse(phrase("bad.unreachable"))
+    with writing():
+        viewer.log("test_message", [person.person_id] if isinstance(person, Guardian) else [])
+        transaction.on_commit(news.set)
+        return Message.objects.bulk_create(letters)

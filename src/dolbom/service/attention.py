@@ -1,0 +1,95 @@
+"""One viewer's list for today: the alerts as they stand now, and then the latest brief."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.utils import timezone
+
+from dolbom.brief.items import Urgency
+from dolbom.service.access import ADMIN, CARERS, NURSE, OFFICER, Viewer
+from dolbom.service.alerts.states import VITAL
+from dolbom.service.models import Alert, Brief, Contact, Item, Resident, Snooze
+from dolbom.service.registry.residents import SNOOZABLE
+from dolbom.tables import encoded
+from dolbom.words import phrase
+
+FOR_OFFICERS = ("infection_risk", "place_risk", "rising_cases")
+STILL_OUT = '{"key":"reason.left_zone",'
+
+
+def urgency_of(alert: Alert) -> Urgency:
+    if alert.kind in (*VITAL, "inactivity", "wandering") or alert.reason.startswith(STILL_OUT):
+        return Urgency.NOW
+    return Urgency.WEEK if alert.kind == "agitation" else Urgency.TODAY
+
+
+def action_for(alert: Alert) -> str:
+    back = alert.kind == "left_zone" and not alert.reason.startswith(STILL_OUT)
+    return encoded(phrase("action.left_zone_and_back" if back else f"action.{alert.kind}"))
+
+
+def latest_brief() -> Brief | None:
+    return Brief.objects.filter(ready=True).order_by("id").last()
+
+
+def _snoozed() -> QuerySet[Snooze]:
+    return Snooze.objects.filter(person=OuterRef("person"), kind=OuterRef("kind"), until__gt=timezone.localdate())
+
+
+def alerts(viewer: Viewer) -> list[Alert]:
+    """Those not yet resolved: unanswered before answered, and the most urgent first. A snooze hides no open one."""
+    if viewer.role not in CARERS:
+        return []
+    unresolved = viewer.alerts().filter(state__in=(Alert.State.OPEN, Alert.State.ACKNOWLEDGED))
+    shown = unresolved.exclude(Exists(_snoozed()), state=Alert.State.ACKNOWLEDGED, kind__in=SNOOZABLE)
+
+    def order(alert: Alert) -> tuple[Any, ...]:
+        return urgency_of(alert), alert.state != Alert.State.OPEN, alert.kind not in VITAL, -alert.pk
+
+    return sorted(shown.select_related("person").defer("person__answers"), key=order)
+
+
+def items(viewer: Viewer) -> QuerySet[Item]:
+    """Without what has been snoozed, declined or done, or is about someone who has left."""
+    viewer.require(ADMIN, NURSE, OFFICER)
+    brief = latest_brief()
+    if brief is None:
+        return Item.objects.none()
+    rows = Item.objects.filter(Q(person=None) | Q(person__standing=Resident.Standing.ACTIVE), brief=brief)
+    if viewer.role == OFFICER:
+        rows = rows.filter(kind__in=FOR_OFFICERS)
+    elif viewer.role == NURSE:
+        rows = rows.filter(person__in=viewer.residents())
+    declined = Snooze.objects.filter(person=OuterRef("person"), programme=OuterRef("programme"), until=None)
+    visited = Contact.objects.filter(person=OuterRef("person"), kind=Contact.Kind.VISIT, at__gte=brief.built)
+    return (
+        rows.filter(Q(alert=None) | Q(alert__verdict=Alert.Verdict.PAST), ~Exists(_snoozed()), ~Exists(declined))
+        .filter(~Q(kind="visit_due") | ~Exists(visited))
+        .select_related("person")
+        .defer("person__answers")
+        .order_by("rank")
+    )
+
+
+@dataclass(frozen=True)
+class Line:
+    """An alert or an item. `reason` and `action` are phrases as JSON."""
+
+    kind: str
+    urgency: str
+    reason: str
+    action: str
+    person: Resident | None
+    alert: Alert | None = None
+    item: Item | None = None
+
+
+def lines(found: Iterable[Alert | Item]) -> list[Line]:
+    return [
+        Line(it.kind, urgency_of(it).name.lower(), it.reason, action_for(it), it.person, alert=it)
+        if isinstance(it, Alert)
+        else Line(it.kind, it.urgency, it.reason, it.action, it.person, item=it)
+        for it in found
+    ]

@@ -1,0 +1,109 @@
+"""Storing what a device reported, as far as the resident's consent goes."""
+
+import json
+from collections.abc import Callable
+from datetime import datetime, timedelta
+from typing import Any, NamedTuple
+
+from django.db.models import F
+from django.utils import timezone
+
+from dolbom.service.alerts import states
+from dolbom.service.ingest.wire import EPOCH, MICROSECOND, Report, Row
+from dolbom.service.models import Alert, Device, Outage, Parcel, Resident
+from dolbom.service.registry import consent
+from dolbom.service.writes import shared_commit
+from dolbom.tables import encoded
+from dolbom.words import phrase
+
+_line = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
+SOS_AHEAD, MOST_ALARMS = timedelta(minutes=5), 20
+
+
+class Sender(NamedTuple):
+    """A device, and what its resident allows. It is one query of a few columns, as every message needs it twice."""
+
+    device: int
+    person: str
+    kind: str
+    standing: str
+    health: str
+    location: str
+    location_since: datetime | None
+
+
+def sender(*, locking: bool = False, **which: Any) -> Sender | None:
+    devices = Device.objects.select_for_update() if locking else Device.objects.all()
+    columns = ("pk", "person", "kind", *(f"person__{name}" for name in Sender._fields[3:]))
+    return next(map(Sender._make, devices.filter(revoked=None, **which).values_list(*columns)), None)
+
+
+def accept(whose: Sender, report: Report, *, also: Callable[[], object] | None = None, **noted: Any) -> None:
+    """Return only when it is on the disk. `noted` are further fields of the device."""
+    packed = {table: _packed(table, _wanted(whose, table, rows)) for table, rows in report.rows.items()}
+
+    def write() -> None:
+        # Consent may have been withdrawn, or the resident erased, while the message was being read.
+        if (fresh := sender(pk=whose.device, locking=True)) is None:
+            return
+        fault, changes = report.fault, dict(noted)
+        for table, parcel in packed.items():
+            if fresh.standing != Resident.Standing.ACTIVE:
+                fault = "left"
+            elif getattr(fresh, consent.NEEDED[table]) not in consent.IN_FORCE:
+                fault = "consent"
+            elif parcel:
+                Parcel(
+                    person_id=fresh.person, table=table, device_id=fresh.device, received=report.now, **parcel
+                ).save()
+        for time in report.alarms[-MOST_ALARMS:]:
+            _raise_sos(fresh, time, report.now)
+        changes |= {"heard": report.now} if report.alive else {}
+        changes |= {"battery": report.battery} if report.battery is not None else {}
+        changes |= {"unusable": F("unusable") + 1, "fault": fault} if fault else {}
+        if changes:
+            Device.objects.filter(pk=fresh.device).update(**changes)
+        if also:
+            also()
+
+    shared_commit(write)
+
+
+def _time(micros: int) -> datetime:
+    return EPOCH + micros * MICROSECOND
+
+
+def _wanted(whose: Sender, table: str, rows: list[Row]) -> list[Row]:
+    since = whose.location_since
+    if table == "fixes" and since and any(_time(row["time"]) < since for row in rows):
+        unwatched = consent.was_unwatched(whose.person)
+        return [row for row in rows if not unwatched(_time(row["time"]))]
+    return rows
+
+
+def _packed(table: str, rows: list[Row]) -> dict[str, Any]:
+    if not rows:
+        return {}
+    lines, times = [_line(row) + "\n" for row in rows], [row["time"] for row in rows]
+    lines = lines if table == "motion" else list(dict.fromkeys(lines))  # a band at rest rightly repeats itself
+    return {"first": _time(min(times)), "last": _time(max(times)), "count": len(lines), "rows": "".join(lines)}
+
+
+def _raise_sos(whose: Sender, time: datetime | None, now: datetime) -> None:
+    """Whatever the device's clock says, it is treated as pressed now, and only its repeats are dropped."""
+    key = f"sos:{whose.device}:{(time or now.replace(second=0, microsecond=0)).timestamp()}"
+    if Alert.objects.filter(key=key).exists():
+        return
+    start = time if time and EPOCH < time <= now + SOS_AHEAD else now
+    reason = encoded(phrase("reason.sos", time=f"{timezone.localtime(start):%m-%d %H:%M:%S}"))
+    times = {"start": start, "end": start, "raised_at": max(now, start)}
+    states.admit(Alert(person_id=whose.person, kind="sos", key=key, score=1, reason=reason, **times), now)
+
+
+def hub_went(whose: Sender, *, up: bool, now: datetime) -> None:
+    """Inside a transaction."""
+    down = Outage.objects.filter(person=whose.person, cause=Outage.Cause.HUB, end=None)
+    if up:
+        down.update(end=now)
+    elif not down.exists():
+        Outage.objects.create(person_id=whose.person, cause=Outage.Cause.HUB, start=now)

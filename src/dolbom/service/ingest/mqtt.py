@@ -1,0 +1,106 @@
+"""The listener. The broker keeps each message until it is acknowledged, which is after it is stored."""
+
+import threading
+from typing import Any
+from urllib.parse import unquote, urlsplit
+
+from django.conf import settings
+from django.db import Error, close_old_connections
+from django.utils import timezone
+from django.utils.crypto import salted_hmac
+from paho.mqtt.client import Client, MQTTMessage
+from paho.mqtt.enums import CallbackAPIVersion
+
+from dolbom.service.config import config
+from dolbom.service.ingest import intake, rates, wire, zigbee
+from dolbom.service.journal import log, where
+from dolbom.service.models import Device
+from dolbom.service.registry.devices import above
+
+
+def client(name: str) -> Client:
+    """Set up for the broker, and not yet connected. Its id lasts, so the broker keeps messages while it is away."""
+    url = urlsplit(config().mqtt_url)
+    identity = f"dolbom{salted_hmac('mqtt', name).hexdigest()[:16]}"
+    made = Client(CallbackAPIVersion.VERSION2, identity, clean_session=name != "listener", manual_ack=True)
+    if url.username:
+        made.username_pw_set(unquote(url.username), unquote(url.password or ""))
+    if url.scheme == "mqtts":
+        made.tls_set(str(config().mqtt_ca) if config().mqtt_ca else None)
+    made.reconnect_delay_set(1, 5)
+    made.connect_async(url.hostname or "", url.port or (8883 if url.scheme == "mqtts" else 1883))
+    return made
+
+
+class Listener:
+    def __init__(self, stopping: threading.Event) -> None:
+        self._stopping, self._subscribed, self._client = stopping, False, client("listener")
+        self._client.on_connect = self._connected
+        self._client.on_subscribe = self._confirmed
+        self._client.on_message = self._received
+        self._client.loop_start()
+
+    @property
+    def listening(self) -> bool:
+        return self._subscribed and self._client.is_connected()
+
+    def _connected(self, client: Client, data: Any, flags: Any, reason: Any, properties: Any) -> None:
+        self._subscribed = False
+        if reason.is_failure:
+            log.error("The broker refused the connection: %s", reason)
+        else:
+            client.subscribe("#", qos=1)
+
+    def _confirmed(self, client: Client, data: Any, mid: int, reasons: Any, properties: Any) -> None:
+        self._subscribed = not reasons[0].is_failure
+
+    def _received(self, client: Client, data: Any, message: MQTTMessage) -> None:
+        while True:
+            try:
+                take(message.topic, bytes(message.payload), retained=bool(message.retain))
+            except (Error, OSError) as error:
+                log.error("A message from the broker could not be stored yet: %s", where(error))
+                close_old_connections()
+                if self._stopping.wait(1):
+                    return
+                continue
+            except Exception:  # it would come again for ever, and block all the others
+                log.exception("A message from the broker was dropped")
+            client.ack(message.mid, message.qos)
+            return
+
+    def close(self) -> None:
+        self._client.disconnect()
+        self._client.loop_stop()
+
+
+def take(topic: str, payload: bytes, *, retained: bool = False) -> None:
+    """A device's own topic takes the same forms as HTTP. Those under it are Zigbee2MQTT's."""
+    if (whose := intake.sender(topic__in=above(topic))) is None:
+        return None
+    own, memory = Device.objects.values_list("topic", "memory").get(pk=whose.device)
+    under, now = topic.removeprefix(own or topic).lstrip("/"), timezone.now()
+    if len(payload) > settings.MESSAGE_BYTES and not under.startswith("bridge/"):
+        return intake.accept(whose, wire.Report(now, fault="size"))
+    allowed = rates.MESSAGES.spend(whose.device, len(payload))
+    if not allowed and len(payload) > rates.BYTES_A_MESSAGE:
+        return None
+    if under == "bridge/state":
+        up = zigbee.hub_is_up(payload)
+        report = wire.Report(now, alive=up and not retained)
+        return intake.accept(whose, report, also=lambda: intake.hub_went(whose, up=up, now=now))
+    if not under:
+        report = wire.parse(payload, "", now)
+        if retained:  # it comes again on each connection, and with no time of its own would pass for new
+            report.alive, report.alarms = False, [time for time in report.alarms if time]
+            arrival = (now - wire.EPOCH) // wire.MICROSECOND
+            for rows in report.rows.values():
+                rows[:] = [row for row in rows if row["time"] != arrival]
+    elif zigbee.is_about_a_sensor(under) and b'"_type"' not in payload and not topic.startswith("owntracks/"):
+        report = zigbee.parse(under, payload, memory, now, retained=retained)
+    else:
+        return None
+    if rates.ALARMS.spend(whose.device) if report.alarms else allowed:
+        revived = (lambda: intake.hub_went(whose, up=True, now=now)) if under and report.alive else None
+        intake.accept(whose, report, also=revived, memory=memory)
+    return None

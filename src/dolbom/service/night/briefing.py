@@ -1,0 +1,197 @@
+"""The day's brief, from what is stored.
+
+The sections on infection and welfare are the command's own. Devices need none: their findings are stored already.
+"""
+
+from collections.abc import Iterator
+from datetime import date, datetime, time, timedelta
+from typing import Any
+
+import polars as pl
+from django.db.models import Max, Q
+from django.utils import timezone
+
+from dolbom import brief, tracks
+from dolbom.brief.devices import SILENCE, ended_early, gone_silent
+from dolbom.brief.items import ITEMS, Urgency, items
+from dolbom.brief.movement import HISTORY, located
+from dolbom.brief.ranking import rank
+from dolbom.service import attention, logbook
+from dolbom.service.config import config
+from dolbom.service.models import Alert, Brief, Contact, Item, Job, Outage, Record, Resident, Snooze, Watch
+from dolbom.service.night.jobs import worded
+from dolbom.service.registry import records
+from dolbom.service.registry.consent import IN_FORCE
+from dolbom.service.writes import upserting, writing
+from dolbom.tables import encoded, write_files
+from dolbom.words import phrase
+
+C = pl.col
+SECTIONS = ("risk", "forecast", "welfare")
+TABLES = ("places", "visits", "infections", "cases", "flows", "regions", "programmes", "questions", "enrolments")
+DEVICES = {"fixes": ("tracks", "gps"), "events": ("home", "sensors"), "motion": ("falls", "motion")}
+WELFARE_MODEL, AT_ONCE = "welfare.model", 200
+
+
+def build(job: Job) -> None:
+    """The job's arguments may name the day `on` and each `disease`."""
+    on = date.fromisoformat(job.arguments["on"]) if job.arguments.get("on") else timezone.localdate()
+    _visits_from_fixes(on)
+    tables = centre_tables()
+    declined = records.frame_of(
+        Snooze.objects.filter(until=None).values_list("person", "programme"),
+        pl.Schema({"person": pl.String, "programme": pl.String}),
+    )
+    sections = brief.sections(tables, SECTIONS, on=on, disease=job.arguments.get("disease"), declined=declined)
+    for section in sections:
+        if section.outcome and section.outcome.model:
+            write_files({config().models / WELFARE_MODEL: section.outcome.model})
+    found = [it.outcome.items for it in sections if it.outcome]
+    alerts = {(it.person_id, it.kind, it.reason): it.pk for it in _of_the_day(on)}
+    rows = pl.concat(
+        [ITEMS.to_frame(), *found, _alert_items(list(alerts.values())), *_stopped_files(on), _visits_due(on)]
+    )
+    ranked = rank(rows, {name: tables[name] for name in ("people", "places") if name in tables})
+    _keep(on, [*_device_sections(on), *map(_told, sections)], ranked, alerts)
+
+
+def centre_tables() -> dict[str, pl.DataFrame]:
+    """What the engines of infection and welfare take, for the residents who are still here."""
+    people = records.people_frame(Resident.objects.filter(standing=Resident.Standing.ACTIVE))
+    tables = {"people": records.without_blank_columns(people, "people")} | {it: records.stored(it) for it in TABLES}
+    tables["visits"] = pl.concat([tables["visits"], records.stored(records.GPS_VISITS)], how="diagonal_relaxed")
+    here = C("person").is_in(people["person"].implode())
+    tables = {name: rows.filter(here) if "person" in rows else rows for name, rows in tables.items()}
+    return {name: rows for name, rows in tables.items() if len(rows)}
+
+
+def _visits_from_fixes(on: date) -> None:
+    places, end = records.stored("places"), _midnight(on + timedelta(1))
+    seen: list[Record] = []
+    if located(places):
+        people = logbook.people_with("fixes")
+        for first in range(0, len(people), 20):
+            fixes = logbook.read("fixes", people[first : first + 20], end - HISTORY, end)
+            if len(fixes):
+                visits = tracks.visits(records.without_blank_columns(fixes, "fixes"), places)
+                seen += records.of_frame(records.GPS_VISITS, visits)
+    had = dict(Record.objects.filter(table=records.GPS_VISITS).values_list("key", "pk"))
+    fresh = [it for it in seen if had.pop(it.key, None) is None]
+    for some in _parts(list(had.values())):
+        with writing():
+            Record.objects.filter(pk__in=some).delete()
+    for part in _parts(fresh):
+        with writing():
+            theirs = Resident.objects.filter(pk__in={it.person_id for it in part}, location__in=(*IN_FORCE, "paused"))
+            allowed = set(theirs.values_list("pk", flat=True))
+            upserting([it for it in part if it.person_id in allowed], ["table", "key"], ["row"])()
+
+
+def _parts(rows: list[Any]) -> Iterator[list[Any]]:
+    return (rows[first : first + AT_ONCE] for first in range(0, len(rows), AT_ONCE))
+
+
+def _midnight(day: date) -> datetime:
+    return timezone.make_aware(datetime.combine(day, time.min))
+
+
+def _of_the_day(on: date) -> list[Alert]:
+    """Findings of the day and the one before that were too old to be anybody's alert, as in a brief of the past."""
+    window = Q(end__gte=_midnight(on - timedelta(1)), raised_at__lt=_midnight(on + timedelta(1)))
+    return list(Alert.objects.filter(window, verdict=Alert.Verdict.PAST, withdrawn=False))
+
+
+def _alert_items(keys: list[int]) -> pl.DataFrame:
+    rows = [
+        {"person": it.person_id, "kind": it.kind, "reason": it.reason, "weight": it.score}
+        | {"urgency": attention.urgency_of(it).value, "action": attention.action_for(it)}
+        for it in Alert.objects.in_bulk(keys).values()
+    ]
+    return pl.DataFrame(rows, ITEMS)
+
+
+def _stopped_files(on: date) -> Iterator[pl.DataFrame]:
+    """People whose log stops a day or more before everyone else's. A device that goes silent is an alert instead."""
+    away = Outage.objects.filter(cause=Outage.Cause.AWAY, end__gt=_midnight(on)).values("person")
+    for table, (_, device) in DEVICES.items():
+        watches = Watch.objects.filter(table=table, last__isnull=False, person__standing=Resident.Standing.ACTIVE)
+        if newest := watches.aggregate(newest=Max("last"))["newest"]:
+            now = min(newest, _midnight(on + timedelta(1)))
+            stopped = watches.filter(last__lte=now - SILENCE, device=None).exclude(person__in=away)
+            lasts = records.frame_of(
+                stopped.values_list("person", "last"), pl.Schema({"person": pl.String(), "time": pl.Datetime()})
+            )
+            yield gone_silent(lasts, pl.lit(timezone.localtime(now)), device)
+
+
+def _visits_due(on: date) -> pl.DataFrame:
+    visits = Contact.objects.filter(kind=Contact.Kind.VISIT).values_list("person").annotate(Max("at"))
+    last, rows = {person: timezone.localdate(at) for person, at in visits}, []
+    # Someone with no nurse, such as a pupil in a line list, is not visited unless they have an interval of their own.
+    visited = Resident.objects.filter(Q(nurse__isnull=False) | Q(visit_days__isnull=False), standing="active")
+    for person, added, own in visited.values_list("pk", "added", "visit_days"):
+        days, every = (on - last.get(person, added)).days, own or config().visit_days
+        if days >= every:
+            key = "reason.visit_due" if person in last else "reason.never_visited"
+            why = phrase(key, last=last.get(person, added), days=days, every=every)
+            rows.append((person, encoded(why), days / every))
+    due = pl.DataFrame(rows, {"person": pl.String, "reason": pl.String, "weight": pl.Float64}, orient="row")
+    action = pl.lit(encoded(phrase("action.visit_due")))
+    return items(due, kind=pl.lit("visit_due"), urgency=Urgency.WEEK.value, action=action)
+
+
+def _told(section: brief.Section) -> dict[str, Any]:
+    outcome = section.outcome
+    return {
+        "name": section.name,
+        "summary": outcome and encoded(outcome.summary),
+        "warning": outcome and outcome.warning and encoded(outcome.warning),
+        "missing": section.missing,
+        "problems": worded(section.problems),
+    }
+
+
+def _device_sections(on: date) -> Iterator[dict[str, Any]]:
+    for table, (name, _) in DEVICES.items():
+        watches = Watch.objects.filter(table=table)
+        newest = watches.aggregate(newest=Max("last"))["newest"]
+        stale = newest and ended_early(timezone.localtime(newest), on)
+        summary = newest and phrase(
+            "summary.watched", count=watches.count(), last=f"{timezone.localtime(newest):%F %R}"
+        )
+        yield {
+            "name": name,
+            "summary": summary and encoded(summary),
+            "warning": stale and encoded(stale),
+            "missing": [] if newest else [table],
+            "problems": [],
+        }
+
+
+def _keep(
+    on: date, sections: list[dict[str, Any]], ranked: pl.DataFrame, alerts: dict[tuple[str, str, str], int]
+) -> None:
+    """It comes into force only when it is whole."""
+    with writing():
+        made = Brief.objects.create(on=on, sections=sections)
+    columns = ("rank", "place", "region", "programme", "kind", "urgency", "reason", "action")
+    rows = [
+        Item(
+            brief=made,
+            person_id=row["person"],
+            alert_id=alerts.get((row["person"], row["kind"], row["reason"])),
+            name=row["place"] and row["name"],
+            **{name: row[name] for name in columns},
+        )
+        for row in ranked.iter_rows(named=True)
+    ]
+    for some in _parts(rows):
+        with writing():  # a resident may have been erased meanwhile, or their findings
+            people = {None, *Resident.objects.filter(pk__in={it.person_id for it in some}).values_list("pk", flat=True)}
+            kept = {None, *Alert.objects.filter(pk__in={it.alert_id for it in some}).values_list("pk", flat=True)}
+            Item.objects.bulk_create(it for it in some if it.person_id in people and it.alert_id in kept)
+    with writing():
+        Brief.objects.filter(pk=made.pk).update(ready=True)
+    for old in Brief.objects.filter(pk__lt=made.pk):
+        with writing():
+            old.delete()

@@ -1,0 +1,113 @@
+"""The queue of long work. A job is claimed by a conditional update, and taken up again if its process dies."""
+
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from datetime import datetime, timedelta
+from typing import Any
+
+from django.db.models import F, Q
+from django.utils import timezone
+from django.utils.module_loading import import_string
+
+from dolbom import progress
+from dolbom.service.config import config
+from dolbom.service.journal import log, where
+from dolbom.service.models import Job, Resident, User
+from dolbom.service.writes import writing
+from dolbom.tables import InputError, Problem, collecting_notes
+from dolbom.words import Phrase, phrase
+
+State = Job.State
+ABANDONED, ATTEMPTS = timedelta(minutes=1), 3
+# By name, since only a job's own process may import what it needs. Each step takes the job, and may return a result.
+# One that fails does not stop the next.
+STEPS = {
+    "night": ("night.retention.apply", "night.nightly.back_up", "night.briefing.build"),
+    "brief": ("night.briefing.build",),
+}
+
+
+def ask(kind: str, user: User | None = None, **arguments: Any) -> Job:
+    """The same wish twice is one job, as long as it has not begun."""
+    with writing():
+        waiting = Job.objects.filter(kind=kind, state=State.WAITING, user=user)
+        same = next((job for job in waiting if job.arguments == arguments), None)
+        return same or Job.objects.create(kind=kind, user=user, arguments=arguments)
+
+
+def plan_night(now: datetime) -> None:
+    """A PC that is off at night does the work when it is next on. A new server waits for its first night."""
+    local = timezone.localtime(now)
+    night = (local - timedelta(hours=config().night_hour)).date()
+    due = local.hour == config().night_hour or Resident.objects.filter(added__lt=night).exists()
+    if due and not Job.objects.filter(key=f"night {night}").exists():
+        with writing():
+            Job.objects.bulk_create([Job(kind="night", key=f"night {night}")], ignore_conflicts=True)
+
+
+def claim(now: datetime) -> Job | None:
+    free = Q(state=State.WAITING) | Q(state=State.RUNNING, seen__lt=now - ABANDONED)
+    for job in Job.objects.filter(free).order_by("id")[:10]:
+        with writing():
+            unchanged = Job.objects.filter(free, pk=job.pk, attempts=job.attempts)
+            if job.attempts >= ATTEMPTS:
+                unchanged.update(state=State.FAILED, problems=worded([Problem(phrase("bad.ours", where="crash"))]))
+            elif unchanged.update(state=State.RUNNING, seen=now, attempts=F("attempts") + 1):
+                return job
+    return None
+
+
+def keep_claim(job: int, now: datetime) -> None:
+    _update(job, seen=now)
+
+
+def run(pk: int) -> None:
+    job, problems, result = Job.objects.get(pk=pk), [], None
+    token = progress.listener.set(_listener(pk))
+    for name in STEPS[job.kind]:
+        try:
+            with collecting_notes():
+                result = import_string(f"dolbom.service.{name}")(job)
+        except InputError as error:
+            problems += error.problems
+        except Exception as error:
+            log.exception("The step %s failed", name)
+            problems.append(Problem(phrase("bad.ours", where=where(error))))
+    progress.listener.reset(token)
+    _update(pk, state=State.FAILED if problems else State.DONE, problems=worded(problems), result=result, share=1)
+
+
+def worded(problems: list[Problem]) -> list[dict[str, str]]:
+    return [{"ko": it.in_words("ko"), "en": it.in_words("en")} for it in problems]
+
+
+def _update(job: int, **facts: object) -> None:
+    with writing():
+        Job.objects.filter(pk=job).update(**facts)
+
+
+def _listener(job: int) -> progress.Listener:
+    """Only the outermost task is shown."""
+    shown: list[Phrase] = []
+
+    @contextmanager
+    def show(what: Phrase, steps: int | None) -> Iterator[Callable[[], None]]:
+        outermost, done, told = not shown, 0, 0.0
+
+        def advance() -> None:
+            nonlocal done, told
+            done += 1
+            if outermost and steps and time.monotonic() > told + 0.5:
+                told = time.monotonic()
+                _update(job, share=min(done / steps, 1))
+
+        if outermost:
+            _update(job, doing=what, share=0)
+        shown.append(what)
+        try:
+            yield advance
+        finally:
+            shown.pop()
+
+    return show

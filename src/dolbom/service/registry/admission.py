@@ -1,0 +1,96 @@
+"""What an import must satisfy beyond the reader's rules: known residents, the viewer's own, and consent."""
+
+from collections.abc import Mapping
+from datetime import timedelta
+
+import polars as pl
+from django.utils import timezone
+
+from dolbom.service.access import ADMIN, NURSE, Viewer
+from dolbom.service.models import Consent, Resident
+from dolbom.service.models.fields import tidy
+from dolbom.service.registry import consent, records
+from dolbom.tables import Problem
+from dolbom.tables.draft import Draft
+from dolbom.tables.layout import EVERYONE
+from dolbom.tables.vocabulary import CONSENTS
+from dolbom.words import phrase
+
+C = pl.col
+LONGEST_ID, AHEAD = 100, timedelta(days=1)
+REFERS = {"visits": ("place", "places"), "enrolments": ("programme", "programmes")}
+
+
+def people_in(rows: pl.DataFrame) -> list[str]:
+    return rows["person"].drop_nulls().unique(maintain_order=True).to_list() if "person" in rows else []
+
+
+def check_ids(viewer: Viewer, drafts: Mapping[str, Draft]) -> None:
+    about = [it for it in drafts.values() if "person" in it.table.by_name and it.has("person")]
+    everyone = set(Resident.objects.values_list("pk", flat=True)) if about else set()
+    known = set(viewer.residents().values_list("pk", flat=True)) if about and viewer.role == NURSE else everyone
+    if (people := drafts.get("people")) and people.has("person"):
+        people.refuse(C("person").is_in(everyone - known), "person", phrase("bad.not_yours"))
+        odd = (C("person").str.len_chars() > LONGEST_ID) | C("person").str.contains(r"[\x00-\x1f*]|(^|/)\.*(/|$)")
+        people.refuse(odd, "person", phrase("bad.odd_id", longest=LONGEST_ID))
+        # Excel drops leading zeros, which would make everyone a new resident.
+        loose = {it.lower().lstrip("0"): it for it in everyone}
+        slips = [it for it in people_in(people.frame) if it not in everyone and it.lower().lstrip("0") in loose]
+        if len(slips) and not {loose[it.lower().lstrip("0")] for it in slips} <= set(people.frame["person"]):
+            people.refuse(C("person").is_in(slips), "person", phrase("bad.id_spelling", target="people"))
+        known = known | set(people_in(people.frame))
+    for draft in about:
+        shared = draft.table.name in ("zones", "sensors") and viewer.role == ADMIN
+        allowed = known | {EVERYONE} if shared and draft.table.name == "zones" else known
+        blank = draft.table.name == "sensors" and not shared
+        draft.refuse((~C("person").is_in(allowed)).fill_null(blank), "person", phrase("bad.not_registered"))
+    if viewer.role != ADMIN and (sensors := drafts.get("sensors")) and not sensors.has("person"):
+        sensors.problems.append(Problem(phrase("bad.not_registered", value=EVERYONE), sensors.source))
+    for name, (column, target) in REFERS.items():
+        if name in drafts and drafts[name].has(column):
+            ids = set(records.stored(target)[column])
+            ids |= set(drafts[target].frame[column]) if target in drafts and drafts[target].has(column) else set()
+            if ids and target not in drafts:
+                drafts[name].refuse(~C(column).is_in(ids), column, phrase("bad.unknown_id", target=target))
+
+
+def check_consent(drafts: Mapping[str, Draft], basis: str) -> list[Consent]:
+    """Refuse rows that nothing allows us to keep, and return the statutory bases to record."""
+    today, states = timezone.localdate(), {}
+    if (decided := drafts.get("consents")) and decided.has("person", "kind", "basis"):
+        decided.frame = CONSENTS.filled(decided.frame)
+        decided.refuse(C("date") > today, "date", phrase("bad.future_consent"))
+        decided.refuse((C("state") == "paused") & (C("kind") != "location"), "state", phrase("bad.pause"))
+        granted = C("state").fill_null("given").is_in(["given", "statutory"])
+        decided.refuse(granted & C("basis").is_null(), "basis", phrase("bad.no_basis"))
+        if not decided.problems:
+            states = {(it.person_id, it.kind): it.state for it in new_decisions(decided.frame)}
+    recorded = {}
+    for name, kind in consent.NEEDED.items():
+        if (draft := drafts.get(name)) is None or not draft.has("person", "time"):
+            continue
+        stood = dict(Resident.objects.values_list("pk", kind.value))
+        now = {it: states.get((it, kind), stood.get(it, "")) for it in people_in(draft.frame)}
+        lacking = [it for it, state in now.items() if state not in consent.IN_FORCE and (state or not basis)]
+        lacking = [it for it in lacking if it in stood or "people" in drafts]
+        draft.refuse(C("person").is_in(lacking), "person", phrase("bad.no_consent", kind=phrase(f"consent.{kind}")))
+        draft.refuse(C("time").dt.epoch("s") > (timezone.now() + AHEAD).timestamp(), "time", phrase("bad.future_time"))
+        for person in (it for it, state in now.items() if basis and not state):
+            recorded[person, kind] = Consent(person_id=person, kind=kind, state="statutory", basis=basis, date=today)
+    return list(recorded.values())
+
+
+def new_decisions(rows: pl.DataFrame) -> list[Consent]:
+    """Those that are not on record, by date."""
+    had: set[tuple[object, ...]] = set(
+        Consent.objects.values_list("person", "kind", "state", "given_by", "basis", "date")
+    )
+    had |= {(*it[:-1], None) for it in had}
+    filled = CONSENTS.filled(rows).with_columns(C("state").fill_null("given"), C("given_by", "basis").fill_null(""))
+    found = [
+        Consent(person_id=person, kind=kind, state=state, given_by=by, basis=basis, date=on or timezone.localdate())
+        for person, kinds, state, by, basis, on in filled[list(CONSENTS.by_name)].rows()
+        for kind in consent.KINDS[kinds]
+        if (person, kind, state, tidy(by), tidy(basis), on) not in had
+    ]
+    return sorted(found, key=lambda it: it.date)

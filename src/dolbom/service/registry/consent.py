@@ -1,0 +1,87 @@
+"""Consent to health data and to location. Without it, or a statutory basis, no such data is stored."""
+
+from collections.abc import Callable, Iterable
+from datetime import date, datetime
+
+from django.utils import timezone
+
+from dolbom.service.access import Viewer
+from dolbom.service.models import Alert, Consent, Item, Parcel, Record, Resident, Volume, Watch
+from dolbom.service.registry.records import GPS_VISITS
+from dolbom.service.writes import writing
+from dolbom.tables import pick, refuse
+from dolbom.words import phrase
+
+HEALTH, LOCATION, State = Consent.Kind.HEALTH, Consent.Kind.LOCATION, Consent.State
+IN_FORCE = (State.GIVEN, State.STATUTORY)
+NEEDED = {"fixes": LOCATION, "events": HEALTH, "heartbeats": HEALTH, "motion": HEALTH}
+KINDS = {"health": (HEALTH,), "location": (LOCATION,), "both": (HEALTH, LOCATION)}
+# What goes with the logs.
+DERIVED = {LOCATION: ("zones", "edits", GPS_VISITS), HEALTH: ("sensors", "false_alerts", "falls")}
+
+
+def allows(resident: Resident, table: str) -> bool:
+    return getattr(resident, NEEDED[table]) in IN_FORCE
+
+
+def record(
+    viewer: Viewer, person: str, kind: str, state: str, *, given_by: str = "", basis: str = "", on: date | None = None
+) -> None:
+    """`kind` is health, location or both. A withdrawal erases the data."""
+    resident, kinds = viewer.resident(person), pick(KINDS, kind, "kind")
+    pick(dict.fromkeys(State.values), state, "state")
+    if state == State.PAUSED and (kind != LOCATION or resident.location not in (*IN_FORCE, State.PAUSED)):
+        refuse(phrase("bad.pause"), "state")
+    if state in IN_FORCE and not basis.strip():
+        refuse(phrase("bad.no_basis"), "basis")
+    if on and on > timezone.localdate():
+        refuse(phrase("bad.future_consent"), "date")
+    facts = {"state": state, "given_by": given_by, "basis": basis, "date": on or timezone.localdate()}
+    with writing():
+        store(viewer, [Consent(person=resident, kind=it, **facts) for it in kinds])
+
+
+def store(viewer: Viewer, decisions: list[Consent]) -> None:
+    """Inside a transaction. A decision dated before the one in force is kept, and changes nothing."""
+    for decision in decisions:
+        decision.recorded_by = viewer.label
+    Consent.objects.bulk_create(decisions, batch_size=500)
+    touched = {(it.person_id, it.kind) for it in decisions}
+    for people in _some_at_a_time(sorted({person for person, _ in touched})):
+        history = Consent.objects.filter(person__in=people).order_by("date", "id")
+        latest = {(person, kind): state for person, kind, state in history.values_list("person", "kind", "state")}
+        for kind in Consent.Kind:
+            for state in State:
+                theirs = [it for it in people if (it, kind) in touched and latest[it, kind] == state]
+                if theirs:
+                    since = {"location_since": timezone.now()} if kind == LOCATION else {}
+                    Resident.objects.filter(pk__in=theirs).update(**{kind.value: state}, **since)
+                if theirs and state == State.WITHDRAWN:
+                    _erase(theirs, kind)
+    said = sorted({f"{it.kind} {it.state}" for it in decisions})
+    viewer.log("consent", (it.person_id for it in decisions), ", ".join(said))
+
+
+def _some_at_a_time(people: list[str]) -> Iterable[list[str]]:
+    return (people[first : first + 500] for first in range(0, len(people), 500))
+
+
+def _erase(people: list[str], kind: Consent.Kind) -> None:
+    logs = [table for table, needed in NEEDED.items() if needed == kind]
+    for model in (Watch, Parcel, Volume, Alert):
+        model.objects.filter(person__in=people, table__in=logs).delete()
+    Record.objects.filter(person__in=people, table__in=DERIVED[kind]).delete()
+    # A reason for infection may name a place that only their fixes showed.
+    stale = ("device_silent", "infection_risk") if kind == LOCATION else ("device_silent",)
+    Item.objects.filter(person__in=people, kind__in=stale).delete()
+
+
+def was_unwatched(person: str) -> Callable[[datetime], bool]:
+    """Whether location was paused or withdrawn at a moment. A phone keeps such fixes, and sends them later."""
+    changes = list(Consent.objects.filter(person=person, kind=LOCATION).order_by("id").values_list("at", "state"))
+
+    def then(moment: datetime) -> bool:
+        stopped = next((state not in IN_FORCE for at, state in reversed(changes) if at <= moment), False)
+        return stopped or any(state == State.WITHDRAWN and moment < at for at, state in changes)
+
+    return then

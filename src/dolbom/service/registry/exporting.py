@@ -1,0 +1,156 @@
+"""Any table as one viewer may see it, and everything about one person."""
+
+import io
+import zipfile
+from collections.abc import Sequence
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+from django.db.models import Q, QuerySet
+from django.utils.crypto import salted_hmac
+
+from dolbom.service import logbook
+from dolbom.service.access import ADMIN, ANALYST, CARERS, NURSE, OFFICER, Viewer, one
+from dolbom.service.models import (
+    Alert,
+    Audit,
+    Change,
+    Consent,
+    Contact,
+    Device,
+    Guardian,
+    Message,
+    Record,
+    Resident,
+    Snooze,
+)
+from dolbom.service.registry import records
+from dolbom.service.registry.rights import RIGHTS, readable
+from dolbom.tables import FINDINGS, TABLES, in_words, to_bytes
+from dolbom.tables.vocabulary import CONSENTS, GUARDIANS, INFECTIONS
+
+C = pl.col
+TYPES: dict[str, pl.DataType] = {
+    "DateTimeField": pl.Datetime(),
+    "DateField": pl.Date(),
+    "FloatField": pl.Float64(),
+    "BooleanField": pl.Boolean(),
+    "TextField": pl.String(),
+    "ForeignKey": pl.String(),
+}
+# The tables that have a model: their rows, the way to their person, and their columns.
+MODELLED: dict[str, tuple[QuerySet[Any], str, Sequence[str]]] = {
+    "findings": (Alert.objects.filter(withdrawn=False), "person", list(FINDINGS.by_name)[1:]),
+    "alerts": (Alert.objects.all(), "person", ("id", "kind", "raised_at", "created", "state", "verdict", "withdrawn")),
+    "messages": (
+        Message.objects.all(),
+        "alert__person",
+        ("id", "created", "step", "recipient", "address", "state", "attempts", "tried", "error"),
+    ),
+    "guardians": (Guardian.objects.all(), "person", list(GUARDIANS.by_name)[1:]),
+    "consents": (Consent.objects.all(), "person", (*list(CONSENTS.by_name)[1:], "at", "recorded_by")),
+    "contacts": (Contact.objects.all(), "person", ("kind", "at", "note", "by")),
+    "snoozes": (Snooze.objects.all(), "person", ("kind", "programme", "until", "by", "at")),
+    "devices": (
+        Device.objects.all(),
+        "person",
+        ("id", "kind", "name", "topic", "added", "revoked", "heard", "battery", "unusable", "fault"),
+    ),
+}
+FOR_OFFICERS = ("name", "phone", "address", "age", "sex", "region", *list(INFECTIONS.by_name)[1:])
+
+
+def table(
+    viewer: Viewer,
+    name: str,
+    *,
+    person: str | None = None,
+    since: datetime | None = None,
+    until: datetime | None = None,
+    ids: bool = False,
+    action: str = "export",
+) -> pl.DataFrame:
+    """The table, with reasons still as phrases. `since` and `until` bound a log, and `ids` numbers records."""
+    name = readable(viewer, name)
+    if viewer.role == ANALYST:
+        viewer.require(*[ANALYST] * (person is None))  # asking by id would undo the pseudonyms
+    scope = viewer.named() if viewer.role == NURSE or (viewer.role, name) == (OFFICER, "people") else None
+    if person is not None:
+        scope = Resident.objects.filter(pk=person)
+        if name != "audit":
+            one(viewer.named(), person)
+    rows = _audit(person, since, until) if name == "audit" else _rows(name, scope, since, until, ids)
+    shown = rows["person"].drop_nulls().unique(maintain_order=True) if "person" in rows and name != "audit" else ()
+    viewer.log(action, shown, name)
+    if viewer.role == OFFICER and name == "people":
+        return rows.select("person", *FOR_OFFICERS)
+    return _for_analyst(name, rows) if viewer.role == ANALYST and "person" in rows else rows
+
+
+def _rows(
+    name: str, scope: QuerySet[Resident] | None, since: datetime | None, until: datetime | None, ids: bool
+) -> pl.DataFrame:
+    if name == "people":
+        return records.people_frame(Resident.objects.all() if scope is None else scope)
+    if name in logbook.LOGS:
+        people = logbook.people_with(name) if scope is None else list(scope.values_list("pk", flat=True))
+        return logbook.read(name, people, since, until)
+    if name in MODELLED:
+        rows, path, columns = MODELLED[name]
+        frame = _of_model(rows if scope is None else rows.filter(**{f"{path}__in": scope}), path, columns)
+        return frame.sort("person", "raised_at", "kind", "start") if name == "findings" else frame
+    theirs = Q() if scope is None else Q(person__in=scope) | Q(person=None)
+    return records.to_frame(name, Record.objects.filter(theirs, table=name), ids=ids)
+
+
+def _of_model(rows: QuerySet[Any], path: str, columns: Sequence[str]) -> pl.DataFrame:
+    types = {name: TYPES.get(rows.model._meta.get_field(name).get_internal_type(), pl.Int64()) for name in columns}
+    return records.frame_of(
+        rows.order_by("pk").values_list(path, *columns), pl.Schema({"person": pl.String(), **types})
+    )
+
+
+def audit_entries(person: str | None, since: datetime | None, until: datetime | None) -> QuerySet[Audit]:
+    wanted = {"people__contains": person and f"\n{person}\n", "at__gte": since, "at__lte": until}
+    return Audit.objects.filter(**{name: value for name, value in wanted.items() if value})
+
+
+def _audit(person: str | None, since: datetime | None, until: datetime | None) -> pl.DataFrame:
+    """A row for each person that an entry is about."""
+    rows = _of_model(audit_entries(person, since, until), "people", ("at", "who", "address", "action", "detail"))
+    rows = rows.with_columns(C("person").str.strip_chars("\n").replace("", None).str.split("\n")).explode("person")
+    return rows.filter(person=person) if person else rows
+
+
+def _for_analyst(name: str, rows: pl.DataFrame) -> pl.DataFrame:
+    """No names, no places, and no column that nobody declared, since it may hold either."""
+    if name == "people":
+        asked = set(records.stored("questions")["column"]) - set(TABLES[name].by_name)
+        kept = [*INFECTIONS.by_name, "age", "sex", *asked]
+    else:
+        kept = [it for it in (TABLES[name].by_name if name in TABLES else rows.columns) if it != "reason"]
+    hidden = {it: salted_hmac("pseudonym", it, algorithm="sha256").hexdigest()[:16] for it in rows["person"].unique()}
+    shown = rows[[it for it in rows.columns if it in kept]].with_columns(C("person").replace(hidden))
+    return shown.sort("person", maintain_order=True)  # the order of the real ids would tell who is who
+
+
+def dossier(viewer: Viewer, person: str) -> bytes:
+    """All that is stored about one person, as a ZIP of CSV files."""
+    viewer.require(*CARERS)
+    resident, packed = viewer.resident(person), io.BytesIO()
+    scope = Resident.objects.filter(pk=resident.pk)
+    personal = [name for name in RIGHTS if name in MODELLED or (name in TABLES and "person" in TABLES[name].by_name)]
+    tables = {name: _rows(name, scope, None, None, False) for name in (*personal, records.GPS_VISITS)}
+    tables["standing"] = _of_model(scope, "person", ("standing", "added", "visit_days"))
+    changes = Change.objects.filter(alert__person=resident)
+    tables["alert_changes"] = _of_model(changes, "alert__kind", ("at", "what", "by", "note")).rename({"person": "kind"})
+    if viewer.role == ADMIN:
+        tables["audit"] = _audit(resident.pk, None, None)
+    with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, rows in tables.items():
+            if len(own := rows.filter(person=resident.pk) if "person" in rows else rows):
+                archive.writestr(f"{name}.csv", to_bytes(own if name == "audit" else in_words(own), Path("it.csv")))
+    viewer.log("export", [resident.pk], "everything")
+    return packed.getvalue()

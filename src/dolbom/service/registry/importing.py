@@ -1,0 +1,191 @@
+"""Files and frames into the registry: all or nothing, and the same file twice changes nothing.
+
+Reading, checking and encoding come first, so that the one transaction is short.
+"""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from datetime import timedelta
+
+import polars as pl
+from django.db.models import Q
+from django.utils import timezone
+
+from dolbom.service import logbook
+from dolbom.service.access import ADMIN, NURSE, OFFICER, Viewer
+from dolbom.service.config import config
+from dolbom.service.models import Guardian, Parcel, Record, Resident, Volume
+from dolbom.service.models.fields import tidy
+from dolbom.service.registry import consent, records
+from dolbom.service.registry.admission import check_consent, check_ids, new_decisions, people_in
+from dolbom.service.registry.rights import RIGHTS, writable
+from dolbom.service.registry.staffing import accounts_by_name
+from dolbom.service.watching.schedule import review
+from dolbom.service.writes import upserting, writing
+from dolbom.tables import TABLES, Reader, Source, note, refuse
+from dolbom.tables.vocabulary import CUMULATIVE, GUARDIANS, INFECTIONS, PEOPLE
+from dolbom.words import phrase
+
+C = pl.col
+PER_PERSON = ("zones", "guardians")  # a file has all of a person's: an old, wider zone would hide an outing
+
+
+@dataclass
+class Loading:
+    """What an import does to one table: of its `rows`, so many are new or `changed`, and it `removed` so many."""
+
+    table: str
+    rows: pl.DataFrame
+    changed: int = 0
+    removed: int = 0
+    writes: list[Callable[[], object]] = field(default_factory=list)
+
+
+def load(
+    viewer: Viewer,
+    sources: Mapping[str, Source],
+    *,
+    check: bool = False,
+    basis: str = "",
+    replace: bool | None = None,
+    cumulative: bool | None = None,
+    tz: str | None = None,
+    columns: Mapping[str, str] | None = None,
+) -> list[Loading]:
+    """Store these tables, or with `check` only say what would change.
+
+    `basis` is a statutory one, recorded for everyone in a log who has given no consent. With `replace`, rows that the
+    source lacks are removed. By default that holds only for the zones and guardians of the people that it names.
+    """
+    given = {writable(viewer, name): source for name, source in sources.items()}
+    if replace and (kept := [name for name in given if name in ("people", "consents", *logbook.LOGS)]):
+        refuse(phrase("bad.never_replaced", table=kept[0]), "--replace")
+    reader = Reader(tz or config().tz.key, columns or {})
+    drafts = {name: reader.draft(given[name], TABLES[name]) for name in RIGHTS if name in given}
+    check_ids(viewer, drafts)
+    on_basis = check_consent(drafts, basis.strip())
+    tables = Reader.finish(drafts, reader.unused_columns())
+    if "cases" in tables and cumulative is not None:
+        tables["cases"] = tables["cases"].with_columns(pl.lit(cumulative).alias(CUMULATIVE))
+    loadings = [Loading(name, rows) for name, rows in tables.items()]
+    for it in loadings:
+        PLANS.get(it.table, _plan_records)(viewer, it, replace)
+    if not check and any(it.changed or it.removed for it in loadings):
+        with writing():
+            for it in loadings:
+                if it.table in logbook.LOGS and on_basis:
+                    consent.store(viewer, on_basis)
+                    on_basis = []
+                if it.changed or it.removed:
+                    for write in it.writes:
+                        write()
+                    viewer.log("import", people_in(it.rows), it.table)
+    return loadings
+
+
+def _plan_consents(viewer: Viewer, loading: Loading, replace: bool | None) -> None:
+    decisions = new_decisions(loading.rows)
+    loading.changed = len(decisions)
+    loading.writes.append(lambda: consent.store(viewer, decisions))
+
+
+def _plan_people(viewer: Viewer, loading: Loading, replace: bool | None) -> None:
+    rows = loading.rows if viewer.role == ADMIN else loading.rows.drop("nurse", strict=False)
+    rows = rows.with_columns(pl.selectors.string().str.replace_all("\0", ""))
+    declared = [name for name in PEOPLE.by_name if name in rows]
+    answers = records.as_json(rows.drop(declared)) or ["{}"] * len(rows)
+    existing, accounts, changed = Resident.objects.in_bulk(people_in(rows)), accounts_by_name(), []
+    for given, further in zip(rows[declared].iter_rows(named=True), answers, strict=True):
+        resident = existing.get(given["person"])
+        if resident and viewer.role == OFFICER:  # the rest is the nurse's record
+            given = {name: value for name, value in given.items() if name in INFECTIONS.by_name}
+        else:
+            given["answers"] = records.merged(resident.answers, further) if resident else further
+        if not resident and viewer.role == NURSE:
+            given["nurse"] = viewer.name
+        if "nurse" in given and not (resident and resident.nurse == given["nurse"]):
+            given["carer_id"] = accounts.get(given["nurse"])
+        if not resident or any(getattr(resident, name) != value for name, value in given.items()):
+            changed.append(resident or Resident())
+            vars(changed[-1]).update(given)
+    if existing and viewer.role == OFFICER and set(rows.columns) - set(INFECTIONS.by_name):
+        note(phrase("note.only_statuses", count=len(existing)))
+    if strangers := sorted({it.nurse for it in changed if it.nurse and not it.carer_id}):
+        note(phrase("note.no_account", names=strangers[:5], count=len(strangers)))
+    loading.changed = len(changed)
+    loading.writes.append(upserting(changed, ["person"], [*list(PEOPLE.by_name)[1:], "answers", "carer"]))
+
+
+def _plan_guardians(viewer: Viewer, loading: Loading, replace: bool | None) -> None:
+    columns = list(GUARDIANS.by_name)
+    rows = GUARDIANS.filled(loading.rows)[columns].fill_null("").rows()
+    wanted = dict.fromkeys(tuple(map(tidy, row)) for row in rows)
+    had = {tuple(row): pk for pk, *row in viewer.theirs(Guardian.objects.all()).values_list("pk", *columns)}
+    named = set(people_in(loading.rows))
+    stale = [pk for row, pk in had.items() if row not in wanted and (replace or (replace is None and row[0] in named))]
+    fresh = [
+        Guardian(person_id=row[0], **dict(zip(columns[1:], row[1:], strict=True))) for row in wanted if row not in had
+    ]
+    if unreachable := sum(not (it.phone or it.email) for it in fresh):
+        note(phrase("note.unreachable_guardians", count=unreachable))
+    loading.changed, loading.removed = len(fresh), len(stale)
+    loading.writes += [
+        Guardian.objects.filter(pk__in=stale).delete,
+        lambda: Guardian.objects.bulk_create(fresh, batch_size=500),
+    ]
+
+
+def _plan_records(viewer: Viewer, loading: Loading, replace: bool | None) -> None:
+    table, given = loading.table, records.of_frame(loading.table, loading.rows)
+    named = {it.person_id for it in given}
+    replacing = replace or (replace is None and table in PER_PERSON)
+    stored = Record.objects.filter(table=table)
+    if not replace and len(named) < 500:
+        stored = stored.filter(Q(person__in=named - {None}) | Q(person=None))
+    had = {key: (pk, person, row) for key, pk, person, row in stored.values_list("key", "pk", "person", "row")}
+    changed = []
+    for record in given:
+        old = had.pop(record.key)[2] if record.key in had else ""
+        record.row = records.merged(old, record.row) if old and not replacing else record.row
+        changed += [record] * (record.row != old)
+    if replace and viewer.role == NURSE:
+        named = set(viewer.residents().values_list("pk", flat=True))
+    whole = replace and viewer.role != NURSE
+    stale = {pk: person for pk, person, _ in had.values() if replacing and (whole or person in named)}
+    loading.changed, loading.removed = len(changed), len(stale)
+    ids = list(stale)
+    loading.writes += [Record.objects.filter(pk__in=ids[n : n + 500]).delete for n in range(0, len(ids), 500)]
+    loading.writes += [
+        upserting(changed, ["table", "key"], ["row"]),
+        lambda: review(table, {*(it.person_id for it in changed), *stale.values()}),
+    ]
+
+
+def _plan_log(viewer: Viewer, loading: Loading, replace: bool | None) -> None:
+    table, now, volumes, parcels = loading.table, timezone.now(), [], []
+    rows = loading.rows.with_columns(C("time").dt.convert_time_zone(config().tz.key))
+    for person, own in logbook.not_yet_stored(table, rows):
+        loading.changed += len(own)
+        volumes += logbook.volumes_of(table, person, own, now)
+        parcels.append(Parcel(person_id=person, table=table, first=own["time"][0], last=own["time"][-1]))
+    days = config().keep_location_days
+    if table == "fixes" and (old := (rows["time"].dt.date() < timezone.localdate() - timedelta(days)).sum()):
+        note(phrase("note.old_fixes", count=old, days=days))
+
+    def write() -> None:
+        kind, theirs = consent.NEEDED[table], {it.person_id for it in parcels}
+        allowed = Resident.objects.select_for_update().filter(**{f"{kind}__in": consent.IN_FORCE})
+        if lacking := theirs - set(allowed.values_list("pk", flat=True)):
+            refuse(phrase("bad.no_consent", kind=phrase(f"consent.{kind}"), value=min(lacking)), table)
+        Volume.objects.bulk_create(volumes, batch_size=50)
+        Parcel.objects.bulk_create(parcels, batch_size=500)
+
+    loading.writes.append(write)
+
+
+PLANS = {
+    "people": _plan_people,
+    "consents": _plan_consents,
+    "guardians": _plan_guardians,
+    **dict.fromkeys(logbook.LOGS, _plan_log),
+}

@@ -1,0 +1,155 @@
+"""What staff do to one resident's record."""
+
+from collections.abc import Mapping
+from datetime import date, datetime, time, timedelta
+
+import polars as pl
+from django.db.models import Q, QuerySet
+from django.utils import timezone
+
+from dolbom.service.access import ADMIN, CARERS, NURSE, NotFound, Viewer, one
+from dolbom.service.alerts import states
+from dolbom.service.models import Alert, Contact, Guardian, Outage, Record, Resident, Snooze, Watch
+from dolbom.service.registry import importing, records
+from dolbom.service.registry.admission import REFERS
+from dolbom.service.registry.rights import writable
+from dolbom.service.watching.schedule import review
+from dolbom.service.writes import writing
+from dolbom.tables import pick, refuse
+from dolbom.words import phrase
+
+LONGEST = timedelta(days=366)
+SNOOZABLE = ("insomnia", "repetition", "agitation", "device_silent", "infection_risk", "welfare_gap", "visit_due")
+
+
+def save(viewer: Viewer, person: str, values: Mapping[str, object], *, new: bool = False) -> Resident:
+    """Set columns of `people`, or survey answers. They are read as a file's would be, and None clears one."""
+    viewer.require(*CARERS)
+    if not new:
+        viewer.resident(person)
+    elif Resident.objects.filter(pk=person.strip()).exists():
+        refuse(phrase("bad.taken", value=person), "person")
+    (loading,) = add_rows(viewer, "people", [{**values, "person": person}])
+    if loading.rows.is_empty():
+        refuse(phrase("bad.odd_id", value=person, longest=100), "person")
+    return viewer.resident(loading.rows["person"][0])
+
+
+def add_rows(viewer: Viewer, table: str, rows: list[Mapping[str, object]]) -> list[importing.Loading]:
+    """Rows from a form or the API. Those that are stored stay."""
+    names = list(dict.fromkeys(name for row in rows for name in row))
+    cells = [[None if row.get(name) in (None, "") else _text(row[name]) for name in names] for row in rows]
+    frame = pl.DataFrame(cells, dict.fromkeys(map(_text, names), pl.String), orient="row")
+    return importing.load(viewer, {table: frame}, replace=False)
+
+
+def _text(value: object) -> str:
+    return str(value).encode(errors="replace").decode().replace("\0", " ")
+
+
+def remove_row(viewer: Viewer, table: str, record: int) -> None:
+    table = writable(viewer, table)
+    rows: QuerySet[Guardian] | QuerySet[Record] = (
+        Guardian.objects.all() if table == "guardians" else Record.objects.filter(table=table)
+    )
+    with writing():
+        found = (rows.filter(person__in=viewer.residents()) if viewer.role == NURSE else rows).filter(pk=record).first()
+        if found is None:
+            raise NotFound(record)
+        for user, (column, target) in REFERS.items():
+            if target == table:
+                name = records.to_frame(table, Record.objects.filter(pk=record))[column][0]
+                if name in records.stored(user)[column]:
+                    refuse(phrase("bad.still_used", table=user), name)
+        found.delete()
+        review(table, {found.person_id})
+        viewer.log("remove", [found.person_id], table)
+
+
+def set_standing(viewer: Viewer, person: str, standing: str) -> None:
+    """Someone who has moved away or died is no longer watched or listed. Their record stays until it is erased."""
+    resident = viewer.resident(person)
+    pick(dict.fromkeys(Resident.Standing.values), standing, "standing")
+    with writing():
+        Resident.objects.filter(pk=resident.pk).update(standing=standing)
+        if standing != Resident.Standing.ACTIVE:
+            Watch.objects.filter(person=resident).update(arrived=None)
+            for alert in resident.alerts.exclude(state=Alert.State.RESOLVED):
+                states.close(alert, Alert.Verdict.AWAY, viewer.label)
+        viewer.log("standing", [resident.pk], standing)
+
+
+def set_visit_days(viewer: Viewer, person: str, days: int | None) -> None:
+    resident = viewer.resident(person)
+    if days is not None and not 1 <= days <= 3650:
+        refuse(phrase("bad.range", value=days, low=1, high=3650), "visit_days")
+    with writing():
+        Resident.objects.filter(pk=resident.pk).update(visit_days=days)
+        viewer.log("visit_days", [resident.pk], days or "")
+
+
+def away_until(viewer: Viewer, person: str, day: date | None) -> None:
+    """Up to the end of that day, as in hospital, only an SOS or a fall is an alert. None says that they are back."""
+    resident, now = viewer.resident(person), timezone.now()
+    stays = Outage.objects.filter(person=resident, cause=Outage.Cause.AWAY, end__gt=now)
+    end = day and timezone.make_aware(datetime.combine(_soon(day, "until") + timedelta(1), time.min))
+    with writing():
+        if not stays.update(end=end or now) and end:
+            Outage.objects.create(person=resident, cause=Outage.Cause.AWAY, start=now, end=end)
+        if end:
+            for alert in resident.alerts.filter(~Q(kind__in=states.VITAL), state=Alert.State.OPEN):
+                states.close(alert, Alert.Verdict.AWAY, viewer.label)
+        viewer.log("away", [resident.pk], day or "")
+
+
+def _soon(day: date, source: str) -> date:
+    today = timezone.localdate()
+    if not today <= day <= today + LONGEST:
+        refuse(phrase("bad.day_between", low=today, high=today + LONGEST), source)
+    return day
+
+
+def log_contact(viewer: Viewer, person: str, kind: str, note: str = "", at: datetime | None = None) -> Contact:
+    resident, now = viewer.resident(person), timezone.now()
+    pick(dict.fromkeys(Contact.Kind.values), kind, "kind")
+    if at and not now - 10 * LONGEST <= at <= now + timedelta(minutes=5):
+        refuse(phrase("bad.day_between", low=(now - 10 * LONGEST).date(), high=timezone.localdate()), "at")
+    with writing():
+        viewer.log(kind, [resident.pk])
+        return Contact.objects.create(person=resident, kind=kind, note=note, at=at or now, by=viewer.label)
+
+
+def snooze(viewer: Viewer, person: str, kind: str, until: date) -> Snooze:
+    """Leave this kind off the day's list before `until`. A new alert is still raised and sent."""
+    resident = viewer.resident(person)
+    pick(dict.fromkeys(SNOOZABLE), kind, "kind")
+    with writing():
+        viewer.log("snooze", [resident.pk], kind)
+        return Snooze.objects.create(person=resident, kind=kind, until=_soon(until, "until"), by=viewer.label)
+
+
+def decline(viewer: Viewer, person: str, programme: str) -> Snooze:
+    """The resident does not want this programme, so it is not listed for them again."""
+    resident = viewer.resident(person)
+    if not programme.strip():
+        raise NotFound("programme")
+    with writing():
+        viewer.log("decline", [resident.pk], programme)
+        facts = {"person": resident, "kind": "welfare_gap", "programme": programme, "until": None}
+        return Snooze.objects.filter(**facts).first() or Snooze.objects.create(**facts, by=viewer.label)
+
+
+def unsnooze(viewer: Viewer, snooze: int) -> None:
+    found = one(viewer.theirs(Snooze.objects.all()), snooze)
+    with writing():
+        found.delete()
+        viewer.log("unsnooze", [found.person_id], found.kind)
+
+
+def erase(viewer: Viewer, person: str) -> None:
+    """Everything but the audit log, which knows them by their id alone."""
+    viewer.require(ADMIN)
+    resident = viewer.resident(person)
+    with writing():
+        viewer.log("erase", [resident.pk])
+        resident.delete()

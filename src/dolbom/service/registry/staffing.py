@@ -1,0 +1,61 @@
+"""Which account is a resident's nurse, who covers for whom, and who is on duty."""
+
+from collections import Counter
+from datetime import date, datetime, timedelta
+
+from dolbom.service.access import ADMIN, CARERS, Viewer, one
+from dolbom.service.models import Cover, Duty, Resident, User
+from dolbom.service.writes import writing
+from dolbom.tables import refuse
+from dolbom.words import phrase
+
+LONGEST = timedelta(days=3660)
+
+
+def accounts_by_name() -> dict[str | None, int]:
+    """A file's `nurse` is a user name, or else a name that only one carer has."""
+    carers = list(User.objects.filter(role__in=CARERS, is_active=True).values_list("pk", "username", "name"))
+    shared = Counter(name for *_, name in carers)
+    named: dict[str | None, int] = {name: pk for pk, _, name in carers if name and shared[name] == 1}
+    return named | {username: pk for pk, username, _ in carers}
+
+
+def link_nurses() -> None:
+    """Residents may have been imported before their nurse had an account."""
+    waiting = set(Resident.objects.filter(carer=None).values_list("nurse", flat=True))
+    for name, pk in accounts_by_name().items():
+        if name in waiting:
+            Resident.objects.filter(carer=None, nurse=name).update(carer=pk)
+
+
+def _carer(username: str) -> User:
+    found = User.objects.filter(username=username, role__in=CARERS, is_active=True).first()
+    return found or refuse(phrase("bad.no_carer", value=username))
+
+
+def _in_order(span: timedelta) -> None:
+    if not timedelta(0) <= span <= LONGEST:
+        refuse(phrase("bad.span"), "end")
+
+
+def add_cover(viewer: Viewer, nurse: str, colleague: str, start: date, end: date) -> Cover:
+    viewer.require(ADMIN)
+    _in_order(end - start)
+    with writing():
+        viewer.log("add_cover", detail=f"{colleague} → {nurse}, {start}–{end}")
+        return Cover.objects.create(nurse=_carer(nurse), colleague=_carer(colleague), start=start, end=end)
+
+
+def add_duty(viewer: Viewer, username: str, start: datetime, end: datetime) -> Duty:
+    viewer.require(ADMIN)
+    _in_order(end - start)
+    with writing():
+        viewer.log("add_duty", detail=f"{username}, {start:%F %R}–{end:%F %R}")
+        return Duty.objects.create(user=_carer(username), start=start, end=end)
+
+
+def remove(viewer: Viewer, kind: type[Cover] | type[Duty], pk: int) -> None:
+    viewer.require(ADMIN)
+    with writing():
+        one(kind.objects.all(), pk).delete()
+        viewer.log(f"remove_{kind.__name__.lower()}", detail=pk)

@@ -1,0 +1,70 @@
+"""Making a process ready to use a data folder."""
+
+import os
+import secrets
+from pathlib import Path
+
+from filelock import FileLock
+
+from dolbom.service import journal
+from dolbom.service.config import config, variable
+from dolbom.tables import refuse, write_files
+from dolbom.words import phrase
+
+
+def choose(**settings: object) -> None:
+    """Override settings, for this process and those that it starts."""
+    for name, value in settings.items():
+        if value is not None:
+            os.environ[variable(name)] = str(value.absolute() if isinstance(value, Path) else value)
+    config.cache_clear()
+
+
+def open_folder(data: Path | None = None, *, create: bool = True) -> None:
+    """Make the folder, its secret and its database where they are missing, and bring the database up to date."""
+    choose(data=data)
+    folder, secret = config().data, config().secret_file
+    if not create and not secret.exists():
+        refuse(phrase("bad.no_server_data"), str(folder))
+    try:
+        folder.mkdir(0o700, parents=True, exist_ok=True)
+        with FileLock(folder / "startup.lock"):
+            if not secret.exists():
+                write_files({secret: secrets.token_urlsafe(50).encode()})
+                secret.chmod(0o600)
+            if not config().database_url and not config().database_file.exists():
+                config().database_file.touch(0o600)  # SQLite gives its other files the same mode
+            attach()
+            migrate()
+    except OSError as error:
+        refuse(phrase("bad.unwritable", why=error.strerror), str(folder))
+
+
+def attach() -> None:
+    """All that a process needs when another has opened the folder."""
+    import django
+
+    os.environ["DJANGO_SETTINGS_MODULE"] = "dolbom.service.settings"
+    if config().database_url:
+        try:
+            import psycopg  # noqa: F401
+        except ImportError:
+            refuse(phrase("bad.no_postgres"), variable("database_url"))
+    journal.start()
+    django.setup()
+
+
+def migrate(alias: str = "default") -> None:
+    from django.core.management import call_command
+    from django.db import DatabaseError, connections
+    from django.db.migrations.executor import MigrationExecutor
+
+    try:
+        executor = MigrationExecutor(connections[alias])
+    except DatabaseError as error:
+        refuse(phrase("bad.database", why=str(error).strip().splitlines()[0]))
+    known = executor.loader.graph
+    if any(key[0] == "service" and key not in known.nodes for key in executor.loader.applied_migrations):
+        refuse(phrase("bad.newer_data"))
+    if executor.migration_plan(known.leaf_nodes()):
+        call_command("migrate", database=alias, interactive=False, verbosity=0)

@@ -1,0 +1,5 @@
+from django.urls import path
+
+from dolbom.service import web
+
+urlpatterns = [path("healthz", web.healthz)]

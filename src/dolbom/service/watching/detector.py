@@ -1,0 +1,203 @@
+"""Choosing the logs that are due, judging them, and storing the verdicts. A crash at any point loses nothing."""
+
+from collections import defaultdict
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
+from typing import NamedTuple
+
+import polars as pl
+from django.db import Error
+from django.db.models import Count, F, Sum
+from django.utils import timezone
+
+from dolbom.service import logbook
+from dolbom.service.journal import log, where
+from dolbom.service.models import Alert, Device, Parcel, Resident, Volume, Watch
+from dolbom.service.registry import consent
+from dolbom.service.watching import findings
+from dolbom.service.watching.engines import ENGINES, TRACK_ROWS, Case
+from dolbom.service.watching.schedule import BACKLOG
+from dolbom.service.writes import writing
+from dolbom.tables import InputError, collecting_notes, encoded
+from dolbom.words import phrase
+
+PEOPLE_AT_ONCE, STORED_AT_ONCE, PARCELS_TO_SEAL = 50, 10, 100
+CRASHES, RETRY = 4, timedelta(minutes=1)
+
+
+class Arrival(NamedTuple):
+    pk: int
+    first: datetime
+    last: datetime
+    received: datetime
+    device: int | None
+
+
+@dataclass
+class Task:
+    """A watch as it was read, with its new parcels."""
+
+    watch: Watch
+    arrivals: list[Arrival]
+    case: Case
+    live: bool
+    until: datetime | None
+    found: list[findings.Finding] = field(default_factory=list)
+    problem: str = ""
+
+
+def turn(table: str, now: datetime | None = None) -> int:
+    """Judge some of the logs that have waited longest, and say how many."""
+    now = now or timezone.now()
+    tasks = _tasks(table, now)
+    if not tasks:
+        return 0
+    with writing():
+        Watch.objects.filter(pk__in=[it.watch.pk for it in tasks]).update(attempts=F("attempts") + 1)
+    # If the process died on these before, each is tried alone, to find the one that kills it.
+    together = defaultdict(list)
+    for task in tasks:
+        if task.watch.attempts >= CRASHES:
+            task.problem = encoded(phrase("bad.ours", where="crash"))
+        else:
+            together[task.until, task.watch.pk if task.watch.attempts or task.watch.problem else 0].append(task)
+    _store(table, [it for it in tasks if it.problem], now)
+    for some in together.values():
+        _judge(table, some)
+        for first in range(0, len(some), STORED_AT_ONCE):
+            _store(table, some[first : first + STORED_AT_ONCE], now)
+    _seal(table, [it.case.person for it in tasks])
+    return len(tasks)
+
+
+def _tasks(table: str, now: datetime) -> list[Task]:
+    new = Parcel.objects.filter(table__in=ENGINES[table].logs, judged=False)
+    oldest = [
+        row
+        for name in ENGINES[table].logs
+        for row in new.filter(table=name).order_by("id").values_list("received", "person")[: 20 * PEOPLE_AT_ONCE]
+    ]
+    due = Watch.objects.filter(table=table, due__lte=now).order_by("due").values_list("due", "person")
+    waiting = sorted([*oldest, *due[:PEOPLE_AT_ONCE]])
+    people = _affordable(table, list(dict.fromkeys(person for _, person in waiting))[:PEOPLE_AT_ONCE])
+    if not people:
+        return []
+    watches = Watch.objects.filter(table=table, person__in=people).select_related("person")
+    if len(known := list(watches)) < len(people):
+        with writing():
+            still = new.filter(person__in=people).values_list("person", flat=True).distinct()
+            Watch.objects.bulk_create([Watch(person_id=it, table=table) for it in still], ignore_conflicts=True)
+        known = list(watches.all())
+    arrivals = defaultdict(list)
+    for person, *arrival in new.filter(person__in=people).values_list("person", *Arrival._fields):
+        arrivals[person].append(Arrival(*arrival))
+    return [_task(it, arrivals[it.person_id], now) for it in known if it.last or arrivals[it.person_id]]
+
+
+def _affordable(table: str, people: list[str]) -> list[str]:
+    """The first of them, as far as their rows fit in memory together."""
+    theirs = Volume.objects.filter(table=table, person__in=people).values_list("person")
+    sizes, total = dict(theirs.annotate(Sum("count"))) if people else {}, 0
+    for count, person in enumerate(people):
+        if count and (total := total + sizes.get(person, 0)) > TRACK_ROWS:
+            return people[:count]
+    return people
+
+
+def _task(watch: Watch, arrivals: list[Arrival], now: datetime) -> Task:
+    for arrival in sorted(arrivals):
+        if watch.last is None or arrival.last > watch.last:
+            watch.last = arrival.last
+            if arrival.device:
+                watch.arrived, watch.device_id = arrival.received, arrival.device
+    last = watch.last or now
+    since = min(filter(None, [watch.until, *(it.first for it in arrivals)]), default=last)
+    heeded = watch.person.standing == Resident.Standing.ACTIVE and consent.allows(watch.person, watch.table)
+    live = bool(heeded and watch.arrived and watch.arrived - last < BACKLOG)
+    # A device that is emptying its queue has not yet told all, and a file never tells of the time after it.
+    settled = now - (watch.arrived or now) >= ENGINES[watch.table].settling
+    complete = (live and settled and last <= now) or (watch.table == "motion" and (settled or not live))
+    case = Case(watch.person_id, since, last, _profile(watch))
+    return Task(watch, arrivals, case, live, now if complete else None)
+
+
+def _profile(watch: Watch) -> bytes | None:
+    return bytes(watch.profile) if watch.profile else None
+
+
+def _judge(table: str, tasks: list[Task]) -> None:
+    """One resident's bad data costs only their own findings."""
+    try:
+        with collecting_notes():
+            found = ENGINES[table].judge([it.case for it in tasks], tasks[0].until)
+    except Error:
+        raise
+    except (Exception, pl.exceptions.PanicException) as error:
+        if len(tasks) > 1:
+            for task in tasks:
+                task.case.profile = _profile(task.watch)
+                _judge(table, [task])
+        elif isinstance(error, InputError):
+            tasks[0].problem = encoded(error.problems[0].what)
+        else:
+            log.exception("A log of %s could not be judged", table)
+            tasks[0].problem = encoded(phrase("bad.ours", where=where(error)))
+        return
+    by_person = {it.case.person: it for it in tasks}
+    for finding in found.with_columns(pl.selectors.datetime().dt.convert_time_zone("UTC")).iter_rows(named=True):
+        by_person[finding["person"]].found.append(finding)
+
+
+def _store(table: str, tasks: list[Task], now: datetime) -> None:
+    if not tasks:
+        return
+    with writing():
+        stored, judged = defaultdict(list), []
+        oldest = min(it.case.since for it in tasks) - 2 * findings.FOLLOWED
+        for alert in Alert.objects.filter(table=table, person__in=[it.case.person for it in tasks], end__gte=oldest):
+            stored[alert.person_id].append(alert)
+        devices = Device.objects.filter(pk__in=[it.watch.device_id or 0 for it in tasks], revoked=None)
+        in_use = set(devices.values_list("pk", flat=True))
+        for task in tasks:
+            watch, case, until = task.watch, task.case, task.until or task.case.last
+            state: dict[str, object] = {
+                "last": case.last,
+                "arrived": None,
+                "device": None,
+                "attempts": 0,
+                "problem": task.problem,
+            }
+            state |= {"arrived": watch.arrived, "device": watch.device_id} if watch.device_id in in_use else {}
+            state |= (
+                {"until": case.since, "due": now + RETRY} if task.problem else {"until": until, "due": _due(task, now)}
+            )
+            if task.problem or case.profile != watch.profile:
+                state["profile"] = None if task.problem else case.profile
+            if Watch.objects.filter(pk=watch.pk, turn=watch.turn).update(turn=watch.turn + 1, **state):
+                judged += [it.pk for it in task.arrivals]
+                if not task.problem:
+                    findings.reconcile(case.person, table, task.found, stored[case.person], case.since, until, now)
+        for first in range(0, len(judged), 500):
+            Parcel.objects.filter(pk__in=judged[first : first + 500]).update(judged=True)
+
+
+def _due(task: Task, now: datetime) -> datetime | None:
+    engine, last = ENGINES[task.watch.table], task.case.last
+    if not task.live or (task.until and task.until > last + engine.patience):
+        return None
+    if task.until:
+        return min(now + engine.every, last + engine.patience + engine.settling)
+    # Judged to its last row, it has nothing more to say until silence could matter.
+    return max((task.watch.arrived or now) + engine.settling, last + engine.every)
+
+
+def _seal(table: str, people: list[str]) -> None:
+    logs = {"table__in": ENGINES[table].logs, "person__in": people}
+    loose = Parcel.objects.filter(**logs, judged=True).values_list("table", "person")
+    thin = Volume.objects.filter(**logs, count__lt=logbook.FULL // 2).values_list("table", "person")
+    untidy = {
+        *(it[:2] for it in loose.annotate(Count("id"), Sum("count")) if it[2] >= PARCELS_TO_SEAL or it[3] > 2_000),
+        *(it[:2] for it in thin.annotate(Count("id")) if it[2] > 3),
+    }
+    for name, person in untidy:
+        logbook.seal(name, person)

@@ -1,0 +1,126 @@
+"""What each engine is given: the rows that it needs, and no more. These are the functions that the commands call."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from typing import Any, NamedTuple
+
+import polars as pl
+from django.utils import timezone
+
+from dolbom import home, tracks
+from dolbom.brief.falls import LEAD_IN
+from dolbom.service import logbook
+from dolbom.service.config import config
+from dolbom.service.models import Alert
+from dolbom.service.registry import records
+from dolbom.service.watching import outages
+from dolbom.tables import FINDINGS
+from dolbom.tracks.outings import SILENCE
+
+C = pl.col
+DAY = timedelta(days=1)
+TRACK_DAYS, TRACK_ROWS = 60, 1_000_000  # of history: twice what the habits remember
+
+
+@dataclass
+class Case:
+    """One person's log, which has changed or grown from `since` on and has its `last` row then.
+
+    The engine may leave a newer `profile`.
+    """
+
+    person: str
+    since: datetime
+    last: datetime
+    profile: bytes | None = None
+
+
+def _from_fixes(cases: Sequence[Case], until: datetime | None) -> pl.DataFrame:
+    since = logbook.history_from("fixes", {it.person: it.since for it in cases}, TRACK_DAYS, TRACK_ROWS)
+    fixes, zones = logbook.read_each("fixes", since), records.stored("zones", list(since))
+    zones = zones.filter(C("person").is_in([*fixes["person"].unique(), "*"]))
+    if fixes.is_empty():
+        return _nothing()
+    return tracks.wandering(records.without_blank_columns(fixes, "fixes"), zones if len(zones) else None, until=until)
+
+
+def _from_motion(cases: Sequence[Case], until: datetime | None) -> pl.DataFrame:
+    """While samples still come, an impact in the last seconds waits for the rest."""
+    found = [_nothing()]
+    for case in cases:
+        motion = logbook.read("motion", [case.person], case.since - 2 * LEAD_IN)
+        if len(motion) > 1:
+            falls = home.falls(motion, until=None if until else case.last)
+            found.append(falls.filter(C("start") >= timezone.localtime(case.since - LEAD_IN)))
+    return pl.concat(found)
+
+
+def _from_events(cases: Sequence[Case], until: datetime | None) -> pl.DataFrame:
+    """A profile stands a day or two back, so that late rows seldom make the whole log be read again."""
+    profiles = {it.person: profile for it in cases if (profile := _usable(it))}
+    stood = {person: datetime.fromtimestamp(profile.until, config().tz) for person, profile in profiles.items()}
+    since = {it.person: stood[it.person] - DAY if it.person in stood else None for it in cases}
+    events = records.without_blank_columns(logbook.read_each("events", since), "events")
+    given: dict[str, Any] = {
+        "heartbeats": records.without_blank_columns(logbook.read_each("heartbeats", since), "heartbeats"),
+        "sensors": records.stored("sensors", list(since)),
+        "false_alerts": false_alerts(list(since)),
+    }
+    given = {name: rows for name, rows in given.items() if len(rows)}
+    given |= {"false_alerts_per_month": config().false_alerts_per_month, "outages": outages.of(since, timezone.now())}
+    found = home.detect(events, profiles=profiles, until=until, **given)
+
+    moving_to: dict[datetime, list[Case]] = {}
+    for case in cases:
+        midnight = timezone.localtime(until or case.last).replace(hour=0, minute=0, second=0, microsecond=0) - DAY
+        if case.person not in stood or stood[case.person] < midnight:
+            moving_to.setdefault(midnight, []).append(case)
+    for midnight, some in moving_to.items():
+        people = [it.person for it in some]
+        known, theirs = {it: profiles[it] for it in people if it in profiles}, C("person").is_in(people)
+        own = given | ({"heartbeats": given["heartbeats"].filter(theirs)} if "heartbeats" in given else {})
+        learnt = home.learn(events.filter(theirs), profiles=known, until=midnight, **own)
+        for case in some:
+            case.profile = learnt[case.person].to_bytes() if case.person in learnt else None
+    return found
+
+
+def _usable(case: Case) -> home.Profile | None:
+    profile = home.Profile.from_bytes(case.profile) if case.profile else None
+    return profile if profile and profile.until < case.since.timestamp() else None
+
+
+def false_alerts(people: Sequence[str]) -> pl.DataFrame:
+    """The days that a file or a verdict marked."""
+    marked = Alert.objects.filter(person__in=people, table="events", verdict=Alert.Verdict.FALSE, withdrawn=False)
+    times = marked.exclude(kind="device_silent").values_list("person", "raised_at", "end")
+    days = {
+        (person, timezone.localdate(it)) for person, raised, end in times for it in (raised, min(end, raised + DAY))
+    }
+    listed = records.stored("false_alerts", people)["person", "date"]
+    return pl.concat([listed, pl.DataFrame(sorted(days), listed.schema, orient="row")]).unique(maintain_order=True)
+
+
+def _nothing() -> pl.DataFrame:
+    return FINDINGS.schema(config().tz.key).to_frame()
+
+
+class Engine(NamedTuple):
+    """It judges `logs`. Once no row has come for `settling`, the data is taken to be complete up to the present.
+
+    Silence then matters for `patience` after the last row, and is looked at `every` so often.
+    """
+
+    judge: Callable[[Sequence[Case], datetime | None], pl.DataFrame]
+    logs: tuple[str, ...]
+    settling: timedelta
+    patience: timedelta
+    every: timedelta
+
+
+ENGINES = {
+    "motion": Engine(_from_motion, ("motion",), timedelta(seconds=90), timedelta(0), timedelta(0)),
+    "fixes": Engine(_from_fixes, ("fixes",), timedelta(seconds=10), SILENCE, SILENCE),
+    "events": Engine(_from_events, ("events", "heartbeats"), timedelta(seconds=10), 3650 * DAY, timedelta(minutes=5)),
+}

@@ -1,0 +1,204 @@
+import hashlib
+import hmac
+import re
+from datetime import timedelta
+
+import pytest
+from centre import ADMIN, later, load, resident, send, staff, stored
+from django.utils import timezone
+
+from dolbom.service.access import NotFound
+from dolbom.service.alerts import links, setup, states
+from dolbom.service.models import Alert, Message
+from dolbom.service.registry import residents, staffing
+from dolbom.service.writes import writing
+
+GUARDIAN, NURSE, DUTY, COVER = (f"0100000000{n}" for n in range(4))
+
+
+@pytest.fixture(autouse=True)
+def centre(empty_database, receiver):
+    resident()
+    people = {"nurse": staff("nurse", phone=NURSE), "duty": staff("duty", phone=DUTY)}
+    load("people", "person name nurse\np1 가나다 nurse")
+    load("guardians", "person phone\np1 010-0000-0000")
+    staffing.add_duty(ADMIN, "duty", later(days=-1), later(days=9))
+    setup.add_channel(ADMIN, "texts", receiver.channel)
+    return people
+
+
+def raised(kind="sos", now=None, ago=timedelta(0)):
+    now = now or timezone.now()
+    times = dict.fromkeys(("start", "end", "raised_at"), now - ago)
+    alert = Alert(person_id="p1", kind=kind, score=1, reason="at 37.51, 127.02", **times)
+    with writing():
+        states.admit(alert, now)
+    return alert
+
+
+def tomorrow(hour):
+    return timezone.localtime(later(days=1)).replace(hour=hour, minute=0)
+
+
+def test_it_goes_from_guardian_to_nurse_to_duty_and_on_until_someone_answers(receiver, centre):
+    alert = raised()
+    for minutes, expected in ((0, [GUARDIAN]), (9, []), (11, [NURSE]), (22, [DUTY]), (33, [NURSE, DUTY])):
+        send(later(minutes=minutes))
+        assert sorted(receiver.phones) == expected
+        receiver.got.clear()
+    states.acknowledge(centre["duty"], alert.pk)
+    send(later(minutes=44))
+    assert receiver.got == []
+    assert [it.what for it in alert.changes.order_by("id")] == ["open", *["escalated"] * 4, "acknowledged"]
+
+
+def test_with_no_guardian_the_nurse_and_their_cover_are_told_at_once(receiver):
+    load("guardians", stored("guardians").clear(), replace=True)
+    staff("cover", phone=COVER)
+    staffing.add_cover(ADMIN, "nurse", "cover", timezone.localdate(), timezone.localdate() + timedelta(1))
+    raised()
+    send()
+    assert sorted(receiver.phones) == [NURSE, COVER]
+
+
+def test_whoever_is_on_duty_sees_an_alert_only_once_it_reaches_them(centre):
+    alert = raised()
+    with pytest.raises(NotFound):
+        states.acknowledge(centre["duty"], alert.pk)
+
+
+@pytest.mark.parametrize(
+    ("kind", "at_night"), [*((it, True) for it in states.URGENT), ("insomnia", False), ("device_silent", False)]
+)
+def test_only_urgent_kinds_go_at_night(receiver, kind, at_night):
+    raised(kind, tomorrow(2))
+    send(tomorrow(2))
+    assert bool(receiver.got) == at_night
+    send(tomorrow(8))
+    assert receiver.phones[0] == GUARDIAN
+
+
+def test_history_alerts_nobody(receiver):
+    assert raised("fall", ago=timedelta(days=30)).verdict == "past"
+    send()
+    assert receiver.got == []
+
+
+def test_while_away_only_an_sos_or_a_fall_is_an_alert():
+    residents.away_until(ADMIN, "p1", timezone.localdate() + timedelta(1))
+    assert [raised(kind).state for kind in ("left_zone", "fall", "sos")] == ["resolved", "open", "open"]
+    residents.away_until(ADMIN, "p1", None)
+    assert raised("left_zone").state == "open"
+
+
+def test_a_message_has_a_link_and_no_diagnosis_position_or_whole_name(receiver, setting):
+    setting(url="https://care.example.org")
+    alert = raised("wandering")
+    send()
+    text = receiver.got[0][2]["message"]
+    assert "가*다" in text
+    assert not re.search(r"배회|37\.5|가나다", text)
+    token = text.rpartition("https://care.example.org/a/")[2]
+    assert links.opened(token).alert == alert
+    assert Alert.objects.get().state == "open"
+    with pytest.raises(NotFound):
+        links.opened(token + "x")
+    Message.objects.update(created=later(hours=-25))
+    with pytest.raises(NotFound):
+        links.opened(token)
+
+
+def test_a_failure_is_tried_again_shows_and_does_not_hold_up_the_nurse(receiver):
+    receiver.answer = lambda: (500 if receiver.phones[-1] == GUARDIAN else 200, {})
+    raised()
+    for seconds in (0, 2, 6):
+        send(later(seconds=seconds))
+    assert receiver.phones == [GUARDIAN] * 3 + [NURSE]
+    assert stored("messages")["state", "error"].rows() == [("waiting", "undelivered"), ("sent", "")]
+
+
+def test_an_optional_target_that_fails_is_not_taken_for_sent(receiver):
+    setup.switch_channel(ADMIN, setup.Channel.objects.get().pk, False)
+    setup.add_channel(ADMIN, "optional", f"{receiver.channel}?optional=yes")
+    receiver.answer = lambda: (500, {})
+    raised()
+    send()
+    assert Message.objects.get().state == "waiting"
+
+
+def test_a_stale_message_expires(receiver):
+    receiver.answer = lambda: (500, {})
+    raised()
+    send()
+    send(later(hours=7))
+    assert Message.objects.get(address=GUARDIAN).state == "expired"
+    assert receiver.phones.count(GUARDIAN) == 1
+
+
+def test_a_recipient_is_capped_but_never_for_an_sos_or_a_fall(receiver, setting):
+    setting(cap_per_hour=2)
+    for kind in ["wandering"] * 4 + ["sos", "fall"] * 2:
+        raised(kind)
+    send()
+    assert receiver.phones == [GUARDIAN] * 6
+
+
+def test_the_test_message_goes_the_same_way(receiver, centre):
+    setup.send_test(centre["nurse"], user=centre["nurse"].user)
+    send()
+    assert receiver.phones == [NURSE]
+
+
+def test_the_demo_sends_nothing(receiver, setting):
+    setting(demo=True)
+    raised()
+    send()
+    assert receiver.got == []
+
+
+@pytest.fixture
+def solapi(receiver, setting):
+    setting(solapi_url=f"http://127.0.0.1:{receiver.server_port}")
+    setup.remove_channel(ADMIN, setup.Channel.objects.get().pk)
+    setup.add_channel(ADMIN, "solapi", "solapi://KEY:SECRET@02-000-0000")
+    raised()
+
+
+def accepted(failed):
+    from solapi.model.response.common_response import CountResponse
+
+    counts = dict.fromkeys(CountResponse.model_fields, 0) | {"total": 1, "registered_failed": int(failed)}
+    cash = dict.fromkeys(("requested", "replacement", "refund", "sum"), 0)
+    group = {"count": counts, "countForCharge": {}, "balance": cash, "point": cash, "app": {}, "log": []}
+    group |= {"status": "SENDING", "allowDuplicates": False, "isRefunded": False, "accountId": "1", "groupId": "G"}
+    group |= {"masterAccountId": None, "apiVersion": "4", "price": {}, "dateCreated": None, "dateUpdated": None}
+    refusal = dict.fromkeys(("to", "from", "type", "statusMessage", "country", "messageId", "accountId"), "")
+    return 200, {"groupInfo": group, "failedMessageList": [refusal | {"statusCode": "1011"}] * failed}
+
+
+def test_solapi_gets_a_signed_text(receiver, solapi):
+    receiver.answer = lambda: accepted(False)
+    send()
+    ((path, headers, body),) = receiver.got
+    signed = dict(re.findall(r"(\w+)=([^,]+)", headers["Authorization"]))
+    assert path == "/messages/v4/send-many/detail"
+    assert (
+        signed["signature"]
+        == hmac.new(b"SECRET", (signed["Date"] + signed["salt"]).encode(), hashlib.sha256).hexdigest()
+    )
+    assert (signed["ApiKey"], body["messages"][0]["from"], body["messages"][0]["to"]) == ("KEY", "020000000", GUARDIAN)
+    assert Message.objects.get().state == "sent"
+
+
+@pytest.mark.parametrize(
+    ("answer", "state"),
+    [
+        (lambda: accepted(True), "failed"),
+        (lambda: (401, {"errorCode": "InvalidApiKey"}), "failed"),
+        (lambda: (503, {}), "waiting"),
+    ],
+)
+def test_solapis_refusals_are_final_and_its_outages_are_not(receiver, solapi, answer, state):
+    receiver.answer = answer
+    send()
+    assert Message.objects.get(address=GUARDIAN).state == state

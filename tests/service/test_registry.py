@@ -1,0 +1,166 @@
+import io
+import zipfile
+from datetime import timedelta
+
+import polars as pl
+import pytest
+from centre import ADMIN, detect, later, load, resident, staff, stored
+from django.apps import apps
+from django.core.exceptions import PermissionDenied
+from django.core.management import call_command
+from django.db import DatabaseError
+from django.utils import timezone
+from polars.testing import assert_frame_equal
+from rows import refusal, table
+
+import dolbom
+from dolbom.service.access import NotFound
+from dolbom.service.models import Audit, Resident
+from dolbom.service.night import retention
+from dolbom.service.registry import consent, exporting, importing, residents, staffing
+
+FILES = {
+    "people": "people.xlsx",
+    **{
+        it: f"{it}.csv"
+        for it in ["places", "visits", "cases", "flows", "programmes", "questions", "enrolments", "zones"]
+    },
+    "fixes": "fixes",
+    "events": "events",
+}
+FIX = "person time lat lon\np1 2025-01-01T10:00 37.5 127"
+
+
+def test_the_migrations_are_those_of_the_models():
+    call_command("makemigrations", "--check", "--dry-run", verbosity=0)
+
+
+def test_a_centres_files_come_back_whole_and_a_second_import_changes_nothing(shared):
+    files = {name: shared / "centre" / file for name, file in FILES.items()}
+    assert all(it.changed for it in importing.load(ADMIN, files, basis="a notifiable disease"))
+    entries = Audit.objects.count()
+    assert not any(it.changed or it.removed for it in importing.load(ADMIN, files, basis="a notifiable disease"))
+    assert Audit.objects.count() == entries
+    for name, path in files.items():
+        given = dolbom.read(path, name)
+        assert_frame_equal(stored(name)[given.columns], given, check_row_order=False, check_dtypes=False)
+
+
+def test_an_import_is_all_or_nothing_and_a_check_stores_nothing():
+    load("people", "person\np1")
+    assert "p9" in refusal(load, "infections", "person status status_date\np1 확진 2025-01-01\np9 확진 2025-01-01")
+    assert load("people", "person\np2", check=True).changed == 1
+    assert (len(stored("infections")), len(stored("people"))) == (0, 1)
+
+
+def test_a_file_with_fewer_columns_keeps_the_others():
+    load("people", "person name age alone\np1 가나다 80 yes")
+    load("people", "person age income\np1 81 30")
+    assert stored("people")["name", "age", "alone", "income"].row(0) == ("가나다", 81, "yes", 30)
+
+
+def test_ids_that_lost_their_zeros_are_not_new_residents():
+    load("people", "person\n007")
+    assert "7" in refusal(load, "people", "person\n7")
+
+
+def test_a_persons_new_zones_replace_their_old_ones():
+    load("people", "person\np1\np2")
+    load("zones", "person lat lon radius_m\np1 37.5 127 900\np2 37.5 127 900")
+    load("zones", "person lat lon radius_m\np1 37.5 127 200")
+    assert sorted(stored("zones")["person", "radius_m"].rows()) == [("p1", 200), ("p2", 900)]
+
+
+def test_a_log_needs_consent_or_a_statutory_basis_which_does_not_override_a_withdrawal():
+    load("people", "person\np1")
+    assert "no consent to location" in refusal(load, "fixes", FIX)
+    load("fixes", FIX, basis="a notifiable disease")
+    assert stored("consents")["kind", "state", "basis"].rows() == [("location", "statutory", "a notifiable disease")]
+    consent.record(ADMIN, "p1", "location", "withdrawn")
+    assert "no consent" in refusal(load, "fixes", FIX, basis="a notifiable disease")
+    assert stored("fixes").is_empty()
+
+
+def test_an_old_file_of_consents_does_not_undo_a_withdrawal():
+    agreed = "대상자번호 동의항목 동의자 근거\np1 모두 본인 서면"
+    load("people", "person\np1")
+    load("consents", agreed)
+    consent.record(ADMIN, "p1", "location", "withdrawn")
+    load("consents", agreed)
+    load("consents", "person kind basis date\np1 location form 2020-01-01")
+    assert Resident.objects.values_list("health", "location").get() == ("given", "withdrawn")
+
+
+def outing():
+    post = resident()
+    load("zones", "person lat lon radius_m\np1 37.5 127 200")
+    post([{"lat": 37.51 + n / 1e4, "lon": 127, "time": later(minutes=-n).timestamp()} for n in (2, 1)])
+    post({"sensor": "거실"})
+    detect()
+    assert len(stored("findings")) == 1
+
+
+def test_withdrawal_erases_location_and_what_followed_from_it():
+    outing()
+    consent.record(ADMIN, "p1", "location", "withdrawn")
+    assert [len(stored(name)) for name in ("fixes", "findings", "zones", "events")] == [0, 0, 0, 1]
+
+
+def test_location_is_kept_for_a_year_at_most():
+    outing()
+    retention.apply(now=later(days=360))
+    assert len(stored("fixes")) == 2
+    retention.apply(now=later(days=365))
+    assert [len(stored(name)) for name in ("fixes", "findings", "events")] == [0, 0, 1]
+
+
+def test_one_person_is_exported_whole_and_erased_whole():
+    outing()
+    load("guardians", "person phone\np1 010-0000-0000")
+    residents.log_contact(ADMIN, "p1", "call", "Gave the number 450101-2345678")
+    archive = zipfile.ZipFile(io.BytesIO(exporting.dossier(ADMIN, "p1")))
+    expected = {
+        f"{it}.csv"
+        for it in ["people", "fixes", "events", "zones", "findings", "guardians", "consents", "contacts", "audit"]
+    }
+    assert expected <= set(archive.namelist())
+    assert b"2345678" not in archive.read("contacts.csv")
+    residents.erase(ADMIN, "p1")
+    assert [it.__name__ for it in apps.get_app_config("service").get_models() if it.objects.exists()] == ["Audit"]
+
+
+def test_the_audit_log_says_who_saw_whom_and_cannot_be_changed():
+    load("people", "person nurse\np1 one\np2 _")
+    stored("people", staff("one"))
+    entry = stored("audit").filter(who="one")
+    assert entry["person", "address", "action", "detail"].rows() == [("p1", "127.0.0.1", "export", "people")]
+    for tamper in (lambda: Audit.objects.update(who="x"), Audit.objects.all().delete):
+        with pytest.raises(DatabaseError):
+            tamper()
+
+
+def test_a_nurse_sees_their_own_and_a_colleagues_while_covering():
+    one, _ = staff("one", name="간호일"), staff("two")
+    load("people", "person nurse\np1 간호일\np2 two")
+    assert stored("people", one)["person"].to_list() == ["p1"]
+    with pytest.raises(NotFound):
+        stored("fixes", one, person="p2")
+    assert "not in your care" in refusal(load, "people", "person nurse\np2 one", one)
+    today = timezone.localdate()
+    staffing.add_cover(ADMIN, "two", "one", today + timedelta(1), today + timedelta(2))
+    assert len(stored("people", one)) == 1
+    staffing.add_cover(ADMIN, "two", "one", today, today)
+    assert len(stored("people", one)) == 2
+
+
+def test_an_officer_sees_cases_but_no_logs_and_an_analyst_no_names_or_places():
+    outing()
+    load("people", table("person name lat lon status memo\np1 가나다 37.5 127 확진 가나다댁\np2 라마바 _ _ _ _"))
+    officer, analyst = staff("o", "officer"), staff("a", "analyst")
+    assert stored("people", officer)["name"].to_list() == ["가나다"]
+    for viewer, names in ((officer, ("fixes", "events", "findings")), (analyst, ("fixes", "zones", "guardians"))):
+        for name in names:
+            with pytest.raises(PermissionDenied):
+                stored(name, viewer)
+    seen = "".join(stored(name, analyst).select(pl.all().cast(str)).write_csv() for name in ("people", "findings"))
+    assert not [it for it in ("가나다", "37.5", "p1") if it in seen]

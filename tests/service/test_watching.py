@@ -1,0 +1,223 @@
+from datetime import timedelta
+
+import polars as pl
+import pytest
+from centre import ADMIN, detect, later, load, resident, stored
+from django.utils import timezone
+from homes import at, heartbeats, home, join, up_at_night, without
+from polars.testing import assert_frame_equal
+
+import dolbom
+from dolbom.service.alerts import states
+from dolbom.service.models import Alert, Outage, Parcel, Watch
+from dolbom.service.registry import residents
+from dolbom.service.watching import outages, silence
+
+C = pl.col
+ZONE = "person lat lon radius_m\np1 37.5 127 200"
+
+
+def rows_of(log):
+    return log.drop("person").with_columns(C("time").dt.to_string("%+")).to_dicts()
+
+
+def replay(post, name, log, rows_at_once):
+    for some in log.iter_slices(rows_at_once):
+        assert post({name: rows_of(some)}).status_code == 200
+        detect()
+
+
+def fix(minutes_ago, north=0.0):
+    return {"_type": "location", "lat": 37.5 + north, "lon": 127, "tst": int(later(minutes=-minutes_ago).timestamp())}
+
+
+def recently(log, last_day=39):
+    """The log, moved by whole days so that this day of it is yesterday."""
+    days = (timezone.localdate() - at(last_day).date()).days - 1
+    return log.with_columns(C("time") + timedelta(days), person=pl.lit("p1")), timedelta(days)
+
+
+def kinds():
+    return stored("findings")["kind"].to_list()
+
+
+def test_a_real_homes_log_replayed_gives_the_findings_of_home_detect(shared):
+    total = 0
+    for path in sorted((shared / "centre/events").glob("*.csv"))[:3]:
+        log = dolbom.read(path, "events").sort("time", maintain_order=True)
+        replay(resident(log["person"][0]), "events", log, 301)
+        found = stored("findings", person=log["person"][0])
+        assert_frame_equal(found, dolbom.home.detect(log))
+        total += len(found)
+    assert total
+
+
+def test_a_real_track_replayed_gives_the_findings_of_tracks_wandering(shared):
+    zones = dolbom.read(shared / "centre/zones.csv", "zones").filter(person="G-1")
+    log = dolbom.read(shared / "centre/fixes/G-1.csv", "fixes").sort("time", maintain_order=True)
+    post = resident("G-1")
+    load("zones", zones)
+    replay(post, "fixes", log, len(log) // 23)
+    assert len(stored("findings"))
+    assert_frame_equal(stored("findings"), dolbom.tracks.wandering(log, zones))
+
+
+def test_late_and_repeated_rows_give_the_same_findings_with_one_alert_each():
+    log = join(home(), up_at_night(33)).with_columns(person=pl.lit("p1"))
+    post, parts = resident(), list(log.iter_slices(len(log) // 9))
+    for n in (0, 1, 3, 4, 5, 7, 6, 7, 2, 8, 9):
+        post({"events": rows_of(parts[min(n, len(parts) - 1)])})
+        detect()
+    assert_frame_equal(stored("findings"), dolbom.home.detect(log))
+    assert Alert.objects.filter(kind="insomnia").count() == 1
+
+
+def test_a_fall_is_found_in_samples_that_come_a_few_seconds_at_a_time(town):
+    motion = town.tables["motion"]
+    whole = dolbom.home.falls(motion)
+    person, impact = whole["person", "start"].row(0)
+    own = motion.filter(
+        C("time").is_between(impact - timedelta(minutes=1), impact + timedelta(minutes=1)), person=person
+    )
+    replay(resident(person), "motion", own, 250)
+    assert_frame_equal(stored("findings"), whole.head(1))
+
+
+def test_a_first_fix_outside_alerts_and_the_return_is_the_same_finding():
+    post = resident()
+    load("zones", ZONE)
+    post([fix(3, 0.01), fix(2, 0.0101)])
+    detect()
+    assert [(it.kind, it.state) for it in Alert.objects.all()] == [("left_zone", "open")]
+    post(fix(0))
+    detect()
+    assert ["back at" in it for it in dolbom.in_words(stored("findings"))["reason"]] == [True]
+
+
+def test_one_fix_outside_and_then_silence_alerts_as_time_passes():
+    post = resident()
+    load("zones", ZONE)
+    post([fix(9), fix(1, 0.004)])
+    detect()
+    assert kinds() == []
+    detect(later(minutes=15))
+    assert kinds() == ["left_zone"]
+
+
+def test_a_zone_drawn_while_they_are_outside_it_alerts():
+    resident()([fix(3, 0.01), fix(2, 0.0101)])
+    detect()
+    load("zones", ZONE)
+    detect()
+    assert kinds() == ["left_zone"]
+
+
+@pytest.fixture
+def fell_silent():
+    """A home whose last event was in a room yesterday morning."""
+    log, shift = recently(without(home(), at(39, 10), at(45)))
+    resident()({"events": rows_of(log)})
+    detect()
+    return at(39, 10) + shift
+
+
+def test_silence_is_found_with_no_message(fell_silent):
+    assert kinds() == []
+    detect(later(minutes=1))
+    assert [(it.kind, it.state) for it in Alert.objects.all()] == [("inactivity", "open")]
+    detect(later(hours=3))
+    assert Alert.objects.get().end > later(hours=2)
+
+
+def test_our_downtime_is_not_inactivity(fell_silent):
+    outages.beat("server", fell_silent)
+    outages.beat("server", timezone.now())
+    detect(later(minutes=1))
+    assert kinds() == []
+    outages.Pulse.objects.all().delete()
+    detect(later(hours=30))
+    assert kinds() == ["inactivity"]
+
+
+def test_a_machine_that_has_just_woken_blames_nobody(fell_silent):
+    outages.beat("server", fell_silent)
+    detect(later(minutes=1))
+    assert kinds() == []
+
+
+def test_a_dead_hub_is_not_inactivity():
+    (log, _), (beats, _) = (recently(without(it, at(39, 10), at(45))) for it in (home(), heartbeats()))
+    resident()({"events": rows_of(log), "heartbeats": rows_of(beats)})
+    detect()
+    detect(later(minutes=1))
+    assert kinds() == ["device_silent"]
+
+
+def test_the_end_of_a_file_is_not_inactivity():
+    resident()
+    load("events", recently(without(home(), at(39, 10), at(45)))[0])
+    detect()
+    detect(later(days=1))
+    assert kinds() == []
+
+
+def test_late_rows_withdraw_a_finding_and_leave_its_alert_to_a_person():
+    log, shift = recently(home())
+    post, cut = resident(), at(39, 10) + shift
+    post({"events": rows_of(log.filter(C("time") < cut))})
+    detect(later(minutes=1))
+    raised = Alert.objects.get().raised_at
+    post({"events": rows_of(log.filter(C("time") >= cut))})
+    detect()
+    assert raised not in stored("findings")["raised_at"]
+    assert Alert.objects.filter(withdrawn=True, state="open").count() == 1
+
+
+def test_a_hospital_stay_is_not_inactivity(fell_silent):
+    residents.away_until(ADMIN, "p1", timezone.localdate() + timedelta(3))
+    Outage.objects.update(start=fell_silent)
+    detect(later(days=2))
+    silence.check(later(days=2))
+    assert kinds() == []
+
+
+def test_a_verdict_of_false_accepts_such_a_night_from_then_on():
+    log, shift = recently(join(home(), up_at_night(37), up_at_night(39)))
+    post, cut = resident(), at(38, 12) + shift
+    post({"events": rows_of(log.filter(C("time") < cut))})
+    detect()
+    states.resolve(ADMIN, Alert.objects.get().pk, "false", "A visitor stayed over")
+    post({"events": rows_of(log.filter(C("time") >= cut))})
+    detect()
+    assert kinds() == ["insomnia"]
+    assert dolbom.home.detect(log)["kind"].to_list() == ["insomnia", "insomnia"]
+
+
+def test_one_residents_bad_data_does_not_stop_the_others():
+    good, bad = resident(), resident("p2")
+    load("zones", f"{ZONE}\np2 37.5 50 200")
+    good([fix(3, 0.01), fix(2, 0.0101)])
+    bad([fix(3) | {"lat": 50, "lon": 37.5}])
+    detect()
+    assert stored("findings")["person"].to_list() == ["p1"]
+    assert [it.person_id for it in Watch.objects.exclude(problem="")] == ["p2"]
+    load("zones", "person lat lon radius_m\np2 50 37.5 200")
+    detect(later(minutes=2))
+    assert not Watch.objects.exclude(problem="").exists()
+
+
+def test_a_phone_that_goes_silent_is_one_finding():
+    resident(kind="phone")(fix(0))
+    for hours, expected in ((23, []), (25, ["device_silent"]), (50, ["device_silent"])):
+        silence.check(later(hours=hours))
+        assert kinds() == expected
+
+
+def test_messages_are_sealed_into_volumes_with_nothing_lost():
+    post = resident()
+    for minutes in range(250, 0, -1):
+        post(fix(minutes))
+        if minutes % 50 == 0:
+            detect()
+    assert len(stored("fixes")) == 250
+    assert Parcel.objects.count() < 100
