@@ -1,13 +1,17 @@
 import os
+import shutil
 from pathlib import Path
 
 import numba  # noqa: F401  Once it is loaded, a command on a small file leaves kernels compiled for the other tests
 import pytest
 from hypothesis import settings
+from playwright.sync_api import sync_playwright
 
 import dolbom
 from dolbom.words import chosen_language
 
+# Playwright keeps an event loop in the main thread, which Django would take for asynchronous code.
+os.environ["DJANGO_ALLOW_ASYNC_UNSAFE"] = "1"
 settings.register_profile("quick", max_examples=25, deadline=None, derandomize=True, database=None)
 settings.load_profile("quick")
 
@@ -51,6 +55,14 @@ def file(tmp_path):
         return path
 
     return write
+
+
+@pytest.fixture(scope="session")
+def browser():
+    if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")):
+        pytest.skip("needs Chromium on the PATH")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium)
 
 
 @pytest.hookimpl(wrapper=True)

@@ -14,6 +14,7 @@ from waitress import create_server
 from waitress.channel import HTTPChannel
 from waitress.parser import HTTPRequestParser
 
+from dolbom.service import analysis
 from dolbom.service.config import config
 from dolbom.service.worker import Worker
 from dolbom.tables import refuse
@@ -79,4 +80,5 @@ def serve(ready: Callable[[str], None]) -> None:
         pass
     finally:
         web.close()
+        analysis.stop()
         worker.close()

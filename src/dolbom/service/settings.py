@@ -1,6 +1,7 @@
 """Django's settings, all of which follow from `config`."""
 
 from datetime import timedelta
+from importlib.metadata import distribution
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
@@ -37,6 +38,7 @@ INSTALLED_APPS = [
     "django.contrib.sessions",
     "django.contrib.messages",
     "django.contrib.staticfiles",
+    "django.forms",
     "axes",
     "django_htmx",
     "django_otp",
@@ -67,11 +69,19 @@ TEMPLATES = [
             "context_processors": [
                 "django.template.context_processors.request",
                 "django.contrib.messages.context_processors.messages",
+                "dolbom.service.console.frame.context",
             ],
         },
     }
 ]
+FORM_RENDERER = "django.forms.renderers.TemplatesSetting"
+CSRF_FAILURE_VIEW = "dolbom.service.console.frame.stale_form"
 STATIC_URL = "/static/"
+STATICFILES_DIRS = [
+    ("leaflet", str(distribution("xstatic-leaflet").locate_file("xstatic/pkg/leaflet/data"))),
+    ("plotly", str(distribution("plotly").locate_file("plotly/package_data"))),
+    ("report", str(Path(__file__).parents[1] / "report" / "templates")),
+]
 WHITENOISE_USE_FINDERS = True
 
 TIME_ZONE = _config.tz.key
@@ -89,6 +99,8 @@ AUTH_PASSWORD_VALIDATORS = [
 # By name and address together, so that a stranger cannot lock a nurse out. From afar a code is needed as well.
 AXES_LOCKOUT_PARAMETERS = [["username", "ip_address"]]
 AXES_FAILURE_LIMIT, AXES_COOLOFF_TIME, AXES_RESET_ON_SUCCESS = 5, timedelta(minutes=15), True
+AXES_LOCKOUT_CALLABLE = "dolbom.service.console.frame.locked"
+AXES_SENSITIVE_PARAMETERS = ["code", "new_password", "again"]
 AXES_DISABLE_ACCESS_LOG = True  # the audit log has it
 OTP_TOTP_ISSUER = "dolbom"
 SESSION_COOKIE_AGE, SESSION_EXPIRE_AT_BROWSER_CLOSE = _config.idle_minutes * 60, True

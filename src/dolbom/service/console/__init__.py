@@ -1,0 +1,1 @@
+"""The pages. A view reads its input, calls one function of the service and shows the result."""

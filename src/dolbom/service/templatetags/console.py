@@ -1,0 +1,45 @@
+"""Words and times for templates. What they return is escaped like any other value."""
+
+import json
+from datetime import datetime
+
+import segno
+from django import template
+from django.utils import timezone
+
+from dolbom.service.alerts.channels import phone_number
+from dolbom.words import Phrase, phrase, say
+
+register = template.Library()
+
+
+@register.simple_tag
+def t(*key: str, **values: object) -> str:
+    """`{% t "kind" alert.kind %}` says `kind.<its kind>`."""
+    return say(phrase(".".join(key), **values))
+
+
+@register.filter
+def worded(what: str | Phrase | None) -> str:
+    """A phrase, or its JSON as in a reason."""
+    return say(json.loads(what) if isinstance(what, str) else what) if what else ""
+
+
+@register.filter
+def when(moment: datetime | None) -> str:
+    """As reasons give times, with the year only if it is another."""
+    if not moment:
+        return ""
+    local = timezone.localtime(moment)
+    return f"{local:%m-%d %H:%M}" if local.year == timezone.localdate().year else f"{local:%Y-%m-%d %H:%M}"
+
+
+@register.filter
+def dial(phone: str | None) -> str:
+    return phone_number(phone or "") or ""
+
+
+@register.filter
+def qr(text: str) -> str:
+    """The address of an image."""
+    return segno.make_qr(text, error="m").svg_data_uri(scale=4, light="white")
