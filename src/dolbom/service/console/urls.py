@@ -4,6 +4,7 @@ from dolbom.service.console import (
     forecast,
     guardian,
     imports,
+    jobs,
     residents,
     risk,
     signing_in,
@@ -11,5 +12,5 @@ from dolbom.service.console import (
     welfare,
 )
 
-AREAS = (signing_in, today, guardian, residents, editor, risk, forecast, welfare, imports, admin)
+AREAS = (signing_in, jobs, today, guardian, residents, editor, risk, forecast, welfare, imports, admin)
 urlpatterns = [pattern for area in AREAS for pattern in area.urlpatterns]
