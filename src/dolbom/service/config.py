@@ -69,12 +69,20 @@ class Config(BaseModel, frozen=True, use_attribute_docstrings=True):
     """Where they go: best on another disk. By default `backups` in the data folder."""
     solapi_url: str = "https://api.solapi.com"
     """Solapi's address, or that of a relay to it."""
+    tiles_url: str = Field("", pattern=r"^(https?://[A-Za-z0-9.-]+(:[0-9]+)?/\S*\{z\}\S*)?$")
+    """A tile server for streets, as `https://HOST/{z}/{x}/{y}.png`. It learns which areas users look at."""
+    tiles_credit: str = ""
+    """The credit that the tiles' licence asks for, shown under each map."""
     demo: bool = False
     """Marks the data as synthetic, and sends no message out. `dolbom demo` sets it."""
 
     @property
     def connected(self) -> bool:
         return bool(self.url)
+
+    @property
+    def tiles(self) -> str:
+        return "" if self.demo else self.tiles_url
 
     @property
     def database_file(self) -> Path:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import wraps
 from typing import Any, Concatenate, ParamSpec, cast
-from urllib.parse import urlencode
+from urllib.parse import urlencode, urlsplit
 
 from django.conf import settings
 from django.db import Error
@@ -20,7 +20,7 @@ from dolbom.service.models import Role, User
 from dolbom.words import Language, chosen_language
 
 P = ParamSpec("P")
-POLICY = "default-src 'self'; img-src 'self' data:; base-uri 'none'; form-action 'self'; frame-ancestors 'none'"
+POLICY = "default-src 'self'; img-src 'self' data:{}; base-uri 'none'; form-action 'self'; frame-ancestors 'none'"
 REFRESHED = "refreshed"
 
 
@@ -40,8 +40,9 @@ def for_people(view: Callable[[HttpRequest], HttpResponse]) -> Callable[[HttpReq
             response.set_cookie(
                 settings.LANGUAGE_COOKIE_NAME, lang, 365 * 86400, secure=config().connected, samesite="Lax"
             )
+        tiles = urlsplit(config().tiles)
         for name, value in (
-            ("Content-Security-Policy", POLICY),
+            ("Content-Security-Policy", POLICY.format(f" {tiles.scheme}://{tiles.netloc}" if tiles.netloc else "")),
             ("Cache-Control", "no-store"),
             ("X-Robots-Tag", "none"),
         ):

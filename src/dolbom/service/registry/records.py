@@ -54,7 +54,7 @@ def merged(old: str, new: str) -> str:
     return old if after == before else json.dumps(after, ensure_ascii=False, separators=(",", ":"))
 
 
-def _from_json(rows: Sequence[str], declared: pl.Schema) -> pl.DataFrame:
+def from_json(rows: Sequence[str], declared: pl.Schema) -> pl.DataFrame:
     if not any(row != "{}" for row in rows):
         return pl.DataFrame()
     frame = pl.read_ndjson("\n".join(rows).encode(), infer_schema_length=None)
@@ -72,7 +72,7 @@ def to_frame(table: str, records: QuerySet[Record], *, ids: bool = False) -> pl.
     found = list((records if records.ordered else records.order_by("id")).values_list("id", "row"))
     schema = declared.schema(config().tz.key)
     needed = pl.DataFrame(schema={it.name: schema[it.name] for it in declared.columns if it.required})
-    frame = pl.concat([needed, _from_json([row for _, row in found], schema)], how="diagonal")
+    frame = pl.concat([needed, from_json([row for _, row in found], schema)], how="diagonal")
     known = [name for name in schema if name in frame]
     frame = frame.select(*known, cs.exclude(cs.by_name(known)))
     return frame.with_columns(record=pl.Series([pk for pk, _ in found], dtype=pl.Int64)) if ids else frame
@@ -88,7 +88,7 @@ def people_frame(residents: QuerySet[Resident], *, answers: bool = True) -> pl.D
     """The `people` table, with every declared column."""
     rows = list(residents.values_list(*PEOPLE.by_name, *["answers"] * answers))
     frame = frame_of((row[: len(PEOPLE.columns)] for row in rows), PEOPLE.schema("UTC"))
-    further = _from_json([row[-1] for row in rows], pl.Schema()) if answers else pl.DataFrame()
+    further = from_json([row[-1] for row in rows], pl.Schema()) if answers else pl.DataFrame()
     return (frame.hstack(further) if further.width else frame).sort("person")
 
 

@@ -1,0 +1,41 @@
+"""What lies under every map: the centre's boundaries and places, and tiles if an admin has named a server.
+
+A view passes `ground()` to console/map.html, its page's head includes console/map_head.html, and its script calls
+`consoleMap(element)`.
+"""
+
+from functools import lru_cache
+from typing import Any
+
+import polars as pl
+from django.utils.html import json_script
+
+from dolbom.service.config import config
+from dolbom.service.models import Record
+from dolbom.service.registry import records
+from dolbom.tables import TABLES
+
+MOST_PLACES = 5_000
+
+
+def ground(*, places: bool = True) -> dict[str, Any]:
+    """Leave `places` out for someone who may not read them, as an analyst."""
+    drawn = {table: _drawn(table, _rows(table)) for table in ("regions", "places")[: 1 + places]}
+    return {"tiles": config().tiles, "credit": config().tiles_credit, **drawn}
+
+
+def _rows(table: str) -> tuple[str, ...]:
+    return tuple(Record.objects.filter(table=table).order_by("id").values_list("row", flat=True))
+
+
+@lru_cache(maxsize=2)  # by the rows themselves, so that it is never out of date
+def _drawn(table: str, rows: tuple[str, ...]) -> str:
+    from dolbom.report import risk_maps
+
+    if not rows:
+        return ""
+    frame = TABLES[table].filled(records.from_json(rows, TABLES[table].schema("UTC")))
+    if table == "regions":
+        return json_script(risk_maps.outlines(frame))
+    located = frame.drop_nulls(["lat", "lon"]).head(MOST_PLACES)
+    return json_script(located.select(pl.coalesce("name", "place"), risk_maps.POSITION).rows())
