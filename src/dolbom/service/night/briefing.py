@@ -3,7 +3,7 @@
 The sections on infection and welfare are the command's own. Devices need none: their findings are stored already.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from datetime import date, datetime, time, timedelta
 from typing import Any
 
@@ -55,10 +55,10 @@ def build(job: Job) -> None:
     _keep(on, [*_device_sections(on), *map(_told, sections)], ranked, alerts)
 
 
-def centre_tables() -> dict[str, pl.DataFrame]:
+def centre_tables(names: Sequence[str] = TABLES) -> dict[str, pl.DataFrame]:
     """What the engines of infection and welfare take, for the residents who are still here."""
     people = records.people_frame(Resident.objects.filter(standing=Resident.Standing.ACTIVE))
-    tables = {"people": records.without_blank_columns(people, "people")} | {it: records.stored(it) for it in TABLES}
+    tables = {"people": records.without_blank_columns(people, "people")} | {it: records.stored(it) for it in names}
     tables["visits"] = pl.concat([tables["visits"], records.stored(records.GPS_VISITS)], how="diagonal_relaxed")
     here = C("person").is_in(people["person"].implode())
     tables = {name: rows.filter(here) if "person" in rows else rows for name, rows in tables.items()}

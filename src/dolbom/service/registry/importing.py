@@ -18,6 +18,7 @@ from dolbom.service.models import Guardian, Parcel, Record, Resident, Volume
 from dolbom.service.models.fields import tidy
 from dolbom.service.registry import consent, records
 from dolbom.service.registry.admission import check_consent, check_ids, new_decisions, people_in
+from dolbom.service.registry.revisions import touch
 from dolbom.service.registry.rights import RIGHTS, writable
 from dolbom.service.registry.staffing import accounts_by_name
 from dolbom.service.watching.schedule import review
@@ -79,6 +80,7 @@ def load(
                 if it.changed or it.removed:
                     for write in it.writes:
                         write()
+                    touch(it.table)
                     viewer.log("import", people_in(it.rows), it.table)
     return loadings
 

@@ -1,6 +1,6 @@
 """What staff do to one resident's record."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from datetime import date, datetime, time, timedelta
 
 import polars as pl
@@ -12,6 +12,7 @@ from dolbom.service.alerts import states
 from dolbom.service.models import Alert, Contact, Guardian, Outage, Record, Resident, Snooze, Watch
 from dolbom.service.registry import importing, records
 from dolbom.service.registry.admission import REFERS
+from dolbom.service.registry.revisions import touch
 from dolbom.service.registry.rights import writable
 from dolbom.service.watching.schedule import review
 from dolbom.service.writes import writing
@@ -37,10 +38,13 @@ def save(viewer: Viewer, person: str, values: Mapping[str, object], *, new: bool
 
 def add_rows(viewer: Viewer, table: str, rows: list[Mapping[str, object]]) -> list[importing.Loading]:
     """Rows from a form or the API. Those that are stored stay."""
+    return importing.load(viewer, {table: as_sheet(rows)}, replace=False)
+
+
+def as_sheet(rows: Sequence[Mapping[str, object]]) -> pl.DataFrame:
     names = list(dict.fromkeys(name for row in rows for name in row))
     cells = [[None if row.get(name) in (None, "") else _text(row[name]) for name in names] for row in rows]
-    frame = pl.DataFrame(cells, dict.fromkeys(map(_text, names), pl.String), orient="row")
-    return importing.load(viewer, {table: frame}, replace=False)
+    return pl.DataFrame(cells, dict.fromkeys(map(_text, names), pl.String), orient="row")
 
 
 def _text(value: object) -> str:
@@ -72,6 +76,7 @@ def set_standing(viewer: Viewer, person: str, standing: str) -> None:
     pick(dict.fromkeys(Resident.Standing.values), standing, "standing")
     with writing():
         Resident.objects.filter(pk=resident.pk).update(standing=standing)
+        touch("people")
         if standing != Resident.Standing.ACTIVE:
             Watch.objects.filter(person=resident).update(arrived=None)
             for alert in resident.alerts.exclude(state=Alert.State.RESOLVED):
