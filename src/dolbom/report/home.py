@@ -1,5 +1,6 @@
 """The page of homes: an actogram of each, under its usual rhythm and with its findings marked."""
 
+from collections.abc import Sequence
 from typing import Any, Unpack
 
 import numpy as np
@@ -28,8 +29,20 @@ def home_page(
     lang, table = lang or language(), read(events, "events")
     everyone = table["person"].unique()
     shown = people_shown(everyone, findings)
+    drawn = actograms(table.filter(C("person").is_in(shown)), shown, findings, lang, **options)
+    return render("home.html", lang, **drawn, unshown=len(everyone.filter(~everyone.is_in(shown))))
+
+
+def actograms(
+    events: pl.DataFrame,
+    shown: Sequence[str],
+    findings: pl.DataFrame | None,
+    lang: Language,
+    **options: Unpack[Options],
+) -> dict[str, Any]:
+    """The `people` as actogram.js draws them, and the name of each of the `kinds` of finding."""
     with collecting_notes():  # the work that the page shows has told of these already
-        job = judging(table.filter(C("person").is_in(shown)), **options)
+        job = judging(events, **options)
         verdicts = {verdict.home.person: verdict for verdict in job if verdict.home.person in shown}
     if findings is None:
         findings = as_table([row for verdict in verdicts.values() for row in findings_in(verdict, job)], job.zone)
@@ -58,8 +71,7 @@ def home_page(
             }
             | {name: part[person,].rows() if (person,) in part else [] for name, part in parts.items()}
         )
-    unshown = len(everyone.filter(~everyone.is_in(shown)))
-    return render("home.html", lang, people=people, unshown=unshown, kinds=dict(sorted(kinds.items())), slots=SLOTS)
+    return {"people": people, "kinds": dict(sorted(kinds.items()))}
 
 
 def _slots(rows: Rows, job: Judging) -> list[tuple[int, float]]:

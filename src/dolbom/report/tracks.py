@@ -36,6 +36,30 @@ def tracks_page(
     everyone = table["person"].unique()
     shown = people_shown(everyone, findings)
     table = table.filter(C("person").is_in(shown))
+    chosen: dict[str, Any] = {"method": method, "steps": steps, "settings": settings, "min_duration": min_duration}
+    return render(
+        "tracks.html",
+        lang,
+        **drawings(table, shown, zones, findings, lang, **chosen),
+        method=method if steps is None else ",".join(steps),
+        unshown=len(everyone) - len(shown),
+        with_findings=findings is not None,
+    )
+
+
+def drawings(
+    table: pl.DataFrame,
+    shown: Sequence[str],
+    zones: Frame | None,
+    findings: pl.DataFrame | None,
+    lang: Language,
+    *,
+    method: str = "robust",
+    steps: Sequence[str] | None = None,
+    settings: tracks.Settings | None = None,
+    min_duration: timedelta = MIN_DURATION,
+) -> dict[str, Any]:
+    """The `people` as track_layers.js draws them, with one fix in `every` so many, and the names of the `steps`."""
     inside = within_area(table, settings or tracks.Settings())
     with collecting_notes():  # the work that the page shows has told of these already
         done, stays = (
@@ -63,26 +87,17 @@ def tracks_page(
         worded = in_words(findings, lang)
         layers["findings"] = worded.select("person", on_clock("start", "end"), C("kind").replace(kinds), "reason")
     parts = {name: rows.partition_by("person", as_dict=True, include_key=False) for name, rows in layers.items()}
-    safe = _outlines(zones)
+    safe = zone_outlines(zones)
     people = [
         {"person": person, "zones": safe.get(person, []) + safe.get(EVERYONE, [])}
         | {name: part[person,].rows() if (person,) in part else [] for name, part in parts.items()}
         for person in shown
     ]
     labels = [f"{name} · {say(phrase('step.' + name.partition(':')[0]), lang)}" for name in names]
-    return render(
-        "tracks.html",
-        lang,
-        people=people,
-        steps=labels,
-        method=method if steps is None else ",".join(steps),
-        unshown=len(everyone) - len(shown),
-        every=every,
-        with_findings=findings is not None,
-    )
+    return {"people": people, "steps": labels, "every": every}
 
 
-def _outlines(zones: Frame | None) -> dict[str, list[dict[str, Any]]]:
+def zone_outlines(zones: Frame | None) -> dict[str, list[dict[str, Any]]]:
     import shapely
 
     found: dict[str, list[dict[str, Any]]] = {}

@@ -13,7 +13,7 @@ from typing import Any, cast
 import numpy as np
 import polars as pl
 from django.db import transaction
-from django.db.models import Q
+from django.db.models import Max, Min, Q
 
 from dolbom.service.config import config
 from dolbom.service.models import Parcel, Volume
@@ -34,6 +34,16 @@ def schema(table: str) -> pl.Schema:
 def people_with(table: str) -> list[str]:
     found = (model.objects.filter(table=table).values_list("person", flat=True) for model in (Parcel, Volume))
     return sorted({person for people in found for person in people.distinct()})
+
+
+def span(table: str, person: str) -> tuple[datetime, datetime] | None:
+    """The times of their first and last rows."""
+    found = (
+        model.objects.filter(table=table, person=person, count__gt=0).aggregate(a=Min("first"), b=Max("last"))
+        for model in (Parcel, Volume)
+    )
+    times = [time for ends in found for time in ends.values() if time]
+    return (min(times), max(times)) if times else None
 
 
 def read(

@@ -2,10 +2,12 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from datetime import date
 from typing import Any, ClassVar
 
 from django import forms
 from django.contrib import messages
+from django.core.validators import MaxValueValidator, MinValueValidator
 from django.http import HttpRequest
 
 from dolbom.service.access import NotFound
@@ -34,6 +36,13 @@ def choices(family: str, values: Any) -> Any:
 
 def day_input() -> forms.DateInput:
     return forms.DateInput({"type": "date"}, "%Y-%m-%d")
+
+
+class Day(forms.DateField):
+    """A day that any clock can hold."""
+
+    widget = day_input()
+    default_validators = [MinValueValidator(date(1900, 1, 1)), MaxValueValidator(date(2200, 1, 1))]  # noqa: RUF012
 
 
 @contextmanager

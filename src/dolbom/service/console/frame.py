@@ -39,12 +39,13 @@ def menu(viewer: Viewer) -> list[Entry]:
 
 def context(request: HttpRequest) -> dict[str, Any]:
     viewer = viewer_of(request) if hasattr(request, "user") else None
+    path = request.path.replace("/resident/", "/residents/", 1)
     return {
         "viewer": viewer,
         "lang": language(),
         "centre": config().centre,
         "demo": config().demo,
-        "menu": [(entry, request.path.startswith(entry.path)) for entry in menu(viewer)] if viewer else [],
+        "menu": [(entry, path.startswith(entry.path)) for entry in menu(viewer)] if viewer else [],
         "stale": (lambda: health.now().stale) if viewer else [],  # asked only if the page shows it
     }
 

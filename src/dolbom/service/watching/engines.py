@@ -62,13 +62,7 @@ def _from_events(cases: Sequence[Case], until: datetime | None) -> pl.DataFrame:
     stood = {person: datetime.fromtimestamp(profile.until, config().tz) for person, profile in profiles.items()}
     since = {it.person: stood[it.person] - DAY if it.person in stood else None for it in cases}
     events = records.without_blank_columns(logbook.read_each("events", since), "events")
-    given: dict[str, Any] = {
-        "heartbeats": records.without_blank_columns(logbook.read_each("heartbeats", since), "heartbeats"),
-        "sensors": records.stored("sensors", list(since)),
-        "false_alerts": false_alerts(list(since)),
-    }
-    given = {name: rows for name, rows in given.items() if len(rows)}
-    given |= {"false_alerts_per_month": config().false_alerts_per_month, "outages": outages.of(since, timezone.now())}
+    given = beside_events(since)
     found = home.detect(events, profiles=profiles, until=until, **given)
 
     moving_to: dict[datetime, list[Case]] = {}
@@ -84,6 +78,18 @@ def _from_events(cases: Sequence[Case], until: datetime | None) -> pl.DataFrame:
         for case in some:
             case.profile = learnt[case.person].to_bytes() if case.person in learnt else None
     return found
+
+
+def beside_events(since: dict[str, datetime | None]) -> dict[str, Any]:
+    """What else these homes are judged by, each from its own moment on."""
+    given: dict[str, Any] = {
+        "heartbeats": records.without_blank_columns(logbook.read_each("heartbeats", since), "heartbeats"),
+        "sensors": records.stored("sensors", list(since)),
+        "false_alerts": false_alerts(list(since)),
+    }
+    given = {name: rows for name, rows in given.items() if len(rows)}
+    given |= {"false_alerts_per_month": config().false_alerts_per_month, "outages": outages.of(since, timezone.now())}
+    return given
 
 
 def _usable(case: Case) -> home.Profile | None:

@@ -1,0 +1,60 @@
+"""A resident's guardians, and whether a message reaches them."""
+
+from django import forms
+from django.db.models import QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.views.decorators.http import require_safe
+
+from dolbom.service.access import CARERS, Viewer, one
+from dolbom.service.alerts.setup import send_test
+from dolbom.service.console.forms import Form, attempt
+from dolbom.service.console.residents import tabs
+from dolbom.service.models import Message, Resident
+from dolbom.service.registry import residents
+from dolbom.service.web import page
+
+TESTS_SHOWN = 5
+
+
+class GuardianForm(Form):
+    family = "guardians"
+    name = forms.CharField(max_length=100)
+    relation = forms.CharField(max_length=100, required=False)
+    phone = forms.CharField(max_length=100, required=False, widget=forms.TelInput)
+    email = forms.EmailField(required=False)
+
+
+def _tests(resident: Resident) -> dict[str, object]:
+    sent: QuerySet[Message] = Message.objects.filter(guardian__person=resident, alert=None)
+    latest = list(sent.select_related("guardian", "channel").order_by("-id")[:TESTS_SHOWN])
+    return {
+        "tests": latest,
+        "pending": any(it.state in (Message.State.WAITING, Message.State.SENDING) for it in latest),
+    }
+
+
+@page(*CARERS)
+def guardians(request: HttpRequest, viewer: Viewer, person: str) -> HttpResponse:
+    resident, form = viewer.resident(person), tabs.form_for(request, "add", GuardianForm)
+    theirs = resident.guardians.order_by("id")
+    if form.is_valid():
+        with attempt(request, form):
+            residents.add_rows(viewer, "guardians", [{"person": resident.pk, **form.cleaned_data}])
+            return tabs.saved(request, resident, "guardians")
+    with attempt(request):
+        if row := tabs.row_to(request, "remove"):
+            residents.remove_row(viewer, "guardians", one(theirs, row).pk)
+            return tabs.saved(request, resident, "guardians", "resident.removed")
+        if row := tabs.row_to(request, "test"):
+            send_test(viewer, guardian=one(theirs, row).pk)
+            return tabs.saved(request, resident, "guardians", "guardians.testing")
+    return tabs.show(request, viewer, resident, "guardians", form=form, guardians=theirs, **_tests(resident))
+
+
+@require_safe
+@page(*CARERS, polled=True)
+def tested(request: HttpRequest, viewer: Viewer, person: str) -> HttpResponse:
+    resident = viewer.resident(person)
+    viewer.log("view", [resident.pk], "guardians")
+    return render(request, "console/residents/tested.html", {"resident": resident} | _tests(resident))

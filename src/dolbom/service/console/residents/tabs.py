@@ -1,0 +1,52 @@
+"""What each of a resident's pages shares."""
+
+from datetime import date, timedelta
+from typing import Any, TypeVar
+from urllib.parse import quote
+
+from django.db.models import Max
+from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
+from django.shortcuts import render
+from django.utils import timezone
+
+from dolbom.service.access import NotFound, Viewer
+from dolbom.service.console.forms import Form, done
+from dolbom.service.models import Outage, Resident
+
+F = TypeVar("F", bound=Form)
+TABS = ("overview", "details", "consent", "guardians", "zones", "devices")
+
+
+def address(tab: str, resident: Resident) -> str:
+    return f"/{'resident' if tab == 'overview' else f'residents/{tab}'}/{quote(resident.pk, safe='')}"
+
+
+def away_until(resident: Resident) -> date | None:
+    end = resident.outages.filter(cause=Outage.Cause.AWAY, end__gt=timezone.now()).aggregate(end=Max("end"))["end"]
+    return timezone.localdate(end - timedelta(seconds=1)) if end else None
+
+
+def show(request: HttpRequest, viewer: Viewer, resident: Resident, tab: str, **facts: Any) -> HttpResponse:
+    viewer.log("view", [resident.pk], tab)
+    tabs = [(it, address(it, resident)) for it in TABS]
+    shared = {"resident": resident, "tab": tab, "tabs": tabs, "away": away_until(resident)}
+    return render(request, f"console/residents/{tab}.html", shared | facts)
+
+
+def saved(request: HttpRequest, resident: Resident, tab: str, key: str = "ui.saved") -> HttpResponse:
+    done(request, key)
+    return HttpResponseRedirect(address(tab, resident))
+
+
+def form_for(request: HttpRequest, do: str, kind: type[F], **options: Any) -> F:
+    """One of a page's forms. It is bound if its own button was pressed."""
+    return kind(request.POST if request.POST.get("do") == do else None, auto_id=f"{do}_%s", **options)
+
+
+def row_to(request: HttpRequest, do: str) -> int | None:
+    """The row whose button of this name was pressed."""
+    if (given := request.POST.get(do)) is None:
+        return None
+    if not (given.isdecimal() and len(given) < 19):
+        raise NotFound(given)
+    return int(given)
