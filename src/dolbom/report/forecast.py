@@ -26,7 +26,15 @@ ALIKE, NARROW = 0.02, 0.85
 
 def forecast_page(forecast: "Forecast", regions: pl.DataFrame | None = None, lang: Language | None = None) -> str:
     """One HTML file that needs no network. It replays the method on past dates, which takes longer than a forecast."""
-    lang, series, summary = lang or language(), forecast.question.series, forecast.summary
+    lang = lang or language()
+    return render("forecast.html", lang, **contents(forecast, replayed(forecast), regions, lang))
+
+
+def contents(
+    forecast: "Forecast", record: pl.DataFrame | None, regions: pl.DataFrame | None, lang: Language
+) -> dict[str, Any]:
+    """What a page shows of a forecast, and of the `record` that `replayed` gives."""
+    series, summary = forecast.question.series, forecast.summary
     speak, period = partial(say, lang=lang), "day" if series.step.days == 1 else "week"
     horizon = _headline(range(forecast.question.horizon), period)
     order = summary.filter(horizon=horizon).sort("chance_of_rise", "median", descending=True, maintain_order=True)
@@ -38,10 +46,7 @@ def forecast_page(forecast: "Forecast", regions: pl.DataFrame | None = None, lan
     outlines = risk_maps.outlines(regions)
     owners = forecast_maps.owners([name for name, _ in outlines], series.regions)
     stale = [name for name, count in zip(series.regions, series.cases[-1], strict=True) if np.isnan(count)]
-    record = _replayed(forecast)
-    return render(
-        "forecast.html",
-        lang,
+    return dict(
         method=forecast.method,
         period=period,
         last=forecast.question.given.ends[-1],
@@ -101,7 +106,7 @@ def _fan_rows(forecast: "Forecast", summary: pl.DataFrame, shown: int) -> tuple[
     return past, pl.concat([joint, summary.select("region", C("target_end_date").alias("date"), *RANGES)])
 
 
-def _replayed(forecast: "Forecast") -> pl.DataFrame | None:
+def replayed(forecast: "Forecast") -> pl.DataFrame | None:
     from dolbom.forecast.networks.intervals import NETWORKS
     from dolbom.forecast.replay import replay
 

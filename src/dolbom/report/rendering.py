@@ -10,6 +10,7 @@ import polars as pl
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
+from dolbom.report.numbers import FORMATS
 from dolbom.words import Language, phrase, say
 
 MOST_PEOPLE = 200
@@ -25,6 +26,7 @@ def render(template: str, lang: Language, **values: Any) -> str:
     )
     templates.filters["dial"] = lambda phone: re.sub(r"[^\d+]", "", re.split(r"[,/~]", phone)[0])
     templates.filters["figures"] = _figures_kept_whole
+    templates.globals |= FORMATS
     templates.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     speak = partial(say, lang=lang)
     return templates.get_template(template).render(

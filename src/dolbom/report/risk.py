@@ -28,6 +28,7 @@ def risk_page(found: Assessment | Sequence[Assessment], lang: Language | None = 
         on=each[0].on,
         outbreaks=outbreaks,
         outlines=risk_maps.outlines(each[0].centre.regions),
+        words=risk_maps.words(partial(say, lang=lang)),
         ahead=AHEAD_DAYS,
     )
 
@@ -47,37 +48,37 @@ def _outbreak(found: Assessment, lang: Language) -> dict[str, Any]:
         "places": len(places),
         "dots": risk_maps.dots(places),
         "riskiest": in_words(places.filter(C("gsr") > 0).head(ROWS), lang).to_dicts(),
-        "districts": _districts(found, positions),
-        "types": _types(found, positions),
+        "districts": districts(found, positions),
+        "types": types(found, positions),
         "weights": risk_charts.weightings(found, speak),
         "what_if": risk_what_if.trials(found, places, lang),
         "calls": calls.head(CALLS).to_dicts(),
     }
 
 
-def _districts(found: Assessment, positions: pl.DataFrame) -> dict[str, Any]:
+def districts(found: Assessment, positions: pl.DataFrame, most: int = ROWS) -> dict[str, Any]:
     with collecting_notes():  # the page says how many were left out
         table = _with_split(risk.districts(found)).sort("at_risk", "gsr", descending=True, maintain_order=True)
     return {
         "count": len(table),
-        "rows": table.head(ROWS).to_dicts(),
+        "rows": table.head(most).to_dicts(),
         "pies": risk_maps.pies(table, positions),
         "left_out": len(found.centre.people) - table["people"].sum(),
     }
 
 
-def _types(found: Assessment, positions: pl.DataFrame) -> dict[str, Any]:
+def types(found: Assessment, positions: pl.DataFrame, most: int = ROWS, most_types: int = MOST_TYPES) -> dict[str, Any]:
     """The types with most places to avoid come first."""
     with collecting_notes():
         table = _with_split(risk.by_type(found)).drop_nulls("type")
     order = table.group_by("type").agg(risky=(C("places") - C("split").list.first()).sum(), places=C("places").sum())
     order = order.sort("risky", "places", "type", descending=[True, True, False])
     shown = []
-    for name in order["type"].head(MOST_TYPES):
+    for name in order["type"].head(most_types):
         rows = table.filter(type=name)
         avoid = rows.filter(advice="avoid")
         safest = rows.filter(advice="safest").sort("places", descending=True, maintain_order=True)
-        listed = rows if len(rows) <= ROWS else pl.concat([avoid.head(ROWS), safest.head(ROWS // 2)])
+        listed = rows if len(rows) <= most else pl.concat([avoid.head(most), safest.head(most // 2)])
         shown.append(
             {
                 "name": name,

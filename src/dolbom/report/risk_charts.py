@@ -1,6 +1,6 @@
 """The outbreak's charts: its curve, and people clustered under chosen weights."""
 
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import polars as pl
@@ -35,18 +35,15 @@ def curve(days: pl.DataFrame, say: Say) -> Chart:
 
 
 def weightings(found: Assessment, say: Say) -> list[dict[str, Any]]:
+    return [it for weights in WEIGHTINGS if (it := weighting(found, weights, found.k, say))]
+
+
+def weighting(found: Assessment, weights: dict[str, float], k: int | Literal["auto"], say: Say) -> dict[str, Any]:
     """Nothing unless both ISR and age tell people apart, since otherwise the weights would make no difference."""
     people = found.centre.people.select("age", isr=found.isr)
     if any(column.min() == column.max() for column in people):
-        return []
-    return [_weighting(people, weights, found, say) for weights in WEIGHTINGS]
-
-
-def _weighting(people: pl.DataFrame, weights: dict[str, float], found: Assessment, say: Say) -> dict[str, Any]:
-    fitted, checks = (
-        fit_clusters(people, weights, k=found.k, seed=found.seed),
-        check_k(people, weights, seed=found.seed),
-    )
+        return {}
+    fitted, checks = fit_clusters(people, weights, k=k, seed=found.seed), check_k(people, weights, seed=found.seed)
     people, palette = people.with_columns(cluster=fitted.labels), colours(fitted.k, PLAIN)
     points = people.drop_nulls("age").with_columns(C("isr").round(2)).unique().sort(pl.all())
     # Each cluster has its own allowance of points, so that the few cases are not thinned away.
@@ -69,6 +66,7 @@ def _weighting(people: pl.DataFrame, weights: dict[str, float], found: Assessmen
         "colours": palette,
         "clusters": clusters.to_dicts(),
         "checks": [_check(checks, column, say) for column in ("wcss", "silhouette")],
+        "checked": checks.to_dicts(),
         "suggested": checks.filter("chosen")["k"].item(),
     }
 

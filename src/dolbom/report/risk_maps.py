@@ -5,11 +5,18 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from dolbom.report.charts import Say
 from dolbom.risk.assessment import Centre
+from dolbom.words import phrase
 
 C = pl.col
 MOST_DOTS, MOST_PIES, MOST_CORNERS = 5_000, 500, 50_000
 POSITION = C("lat", "lon").cast(pl.Float64).round(5)
+
+
+def words(say: Say) -> dict[str, str]:
+    """Those of the maps' tooltips."""
+    return {key: say(phrase(f"scenario.{key}")) for key in ("cluster", "visitors", "cases", "contacts", "at_risk")}
 
 
 def dots(places: pl.DataFrame) -> list[tuple[Any, ...]]:

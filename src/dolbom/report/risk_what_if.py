@@ -17,12 +17,8 @@ MOST_LINKS = 1_000_000  # between people and places. Every what-if goes through 
 
 
 def trials(found: Assessment, places: pl.DataFrame, lang: Language) -> dict[str, Any]:
-    """The paper's two `visits`, and `measures` at one place, from `places` with the riskiest first.
-
-    Homes are left out, since they are neither closed nor open to visitors.
-    """
-    homes = found.centre.places["place"].filter(found.centre.rooms["group"] == "household")
-    places = places.filter(C("people") > 0, ~C("place").is_in(homes.implode()))
+    """The paper's two `visits`, and `measures` at one place, from `places` with the riskiest first."""
+    places = public(found, places)
     too_large = len(found.mixing.links.person) > MOST_LINKS
     if too_large or places.is_empty() or not found.severity.any():
         return {"visits": [], "measures": None, "too_large": too_large}
@@ -36,9 +32,15 @@ def trials(found: Assessment, places: pl.DataFrame, lang: Language) -> dict[str,
     worst = places.sort("exposure", descending=True, maintain_order=True).row(0, named=True)
     return {
         "visits": list(filter(None, visits)),
-        "measures": _measures(found, worst, lang) if worst["exposure"] else None,
+        "measures": measures(found, worst, lang) if worst["exposure"] else None,
         "too_large": False,
     }
+
+
+def public(found: Assessment, places: pl.DataFrame) -> pl.DataFrame:
+    """Those in use, other than homes, which are neither closed nor open to visitors."""
+    homes = found.centre.places["place"].filter(found.centre.rooms["group"] == "household")
+    return places.filter(C("people") > 0, ~C("place").is_in(homes.implode()))
 
 
 def _visit(found: Assessment, name: str, among: Bools, order: Floats, place: dict[str, Any]) -> dict[str, Any] | None:
@@ -67,13 +69,17 @@ def _visit(found: Assessment, name: str, among: Bools, order: Floats, place: dic
     }
 
 
-def _measures(found: Assessment, place: dict[str, Any], lang: Language) -> dict[str, Any]:
+def measures(
+    found: Assessment, place: dict[str, Any], lang: Language, air_changes: float = AIR_CHANGES_PER_H
+) -> dict[str, Any]:
     outcomes = {
         "close": what_if(found, close=place["place"]),
-        "ventilate": what_if(found, ventilate=place["place"], air_changes_per_h=AIR_CHANGES_PER_H),
+        "ventilate": what_if(found, ventilate=place["place"], air_changes_per_h=air_changes),
     }
     whole = pl.concat(
-        changes.filter(subject="outbreak", measure="expected_cases").with_columns(measure=pl.lit(name))
+        changes.filter(subject="outbreak", measure="expected_cases").with_columns(
+            measure=pl.lit(name), averted=C("before") - C("after")
+        )
         for name, changes in outcomes.items()
     )
-    return {"place": place, "rows": in_words(whole, lang).to_dicts(), "air_changes": AIR_CHANGES_PER_H}
+    return {"place": place, "rows": in_words(whole, lang).to_dicts(), "air_changes": air_changes}

@@ -9,6 +9,8 @@ import polars as pl
 from django.utils import timezone
 
 from dolbom import risk
+from dolbom.report import risk_maps
+from dolbom.report.risk import types
 from dolbom.risk import reasons
 from dolbom.risk.assessment import Centre, read_centre
 from dolbom.risk.state import choose_diseases, state_on
@@ -19,6 +21,7 @@ from dolbom.tables import collecting_notes, pick
 
 C = pl.col
 READ = ("places", "visits", "infections", "regions")
+MOST_TYPES = 100
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,6 +52,14 @@ class Outbreak:
     @cached_property
     def contacts(self) -> pl.DataFrame:
         return risk.contacts(self.found)
+
+    @cached_property
+    def positions(self) -> pl.DataFrame:
+        return risk_maps.positions(self.found.centre, self.places)
+
+    @cached_property
+    def types(self) -> dict[str, Any]:
+        return types(self.found, self.positions, risk_maps.MOST_PIES, MOST_TYPES)
 
 
 @dataclass(eq=False)

@@ -23,7 +23,8 @@ ABANDONED, ATTEMPTS = timedelta(minutes=1), 3
 # By name, since only a job's own process may import what it needs. Each step takes the job, and may return a result.
 # One that fails does not stop the next.
 STEPS = {
-    "night": ("night.retention.apply", "night.nightly.back_up", "night.briefing.build"),
+    "night": ("night.retention.apply", "night.nightly.back_up", "night.briefing.build", "infection.forecasts.work_out"),
+    "forecast": ("infection.forecasts.work_out",),
     "brief": ("night.briefing.build",),
 }
 

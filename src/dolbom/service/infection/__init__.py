@@ -1,0 +1,1 @@
+"""Cases, contacts and forecasts: the work of an infection-control officer."""
