@@ -46,24 +46,24 @@ def contents(
     outlines = risk_maps.outlines(regions)
     owners = forecast_maps.owners([name for name, _ in outlines], series.regions)
     stale = [name for name, count in zip(series.regions, series.cases[-1], strict=True) if np.isnan(count)]
-    return dict(
-        method=forecast.method,
-        period=period,
-        last=forecast.question.given.ends[-1],
-        ends=forecast.question.ends,
-        horizon=horizon,
-        names=series.regions,
-        first=order["region"][0],
-        rises=_by_region(summary, "latest", "chance_of_rise"),
-        fans=fans,
-        lines=_by_region(past, "cases") | _by_region(ahead, *RANGES),
-        outlines=[(name, rings, owners.get(name)) for name, rings in outlines] if owners else [],
-        bounded=bool(outlines),
-        divided=len(set(owners.values())) < len(owners),
-        unmatched=_some(sorted(set(series.regions) - set(owners.values()))),
-        stale={"count": len(stale), "names": _some(stale)},
-        record=None if record is None else _record(record, [forecast.method], speak),
-    )
+    return {
+        "method": forecast.method,
+        "period": period,
+        "last": forecast.question.given.ends[-1],
+        "ends": forecast.question.ends,
+        "horizon": horizon,
+        "names": series.regions,
+        "first": order["region"][0],
+        "rises": _by_region(summary, "latest", "chance_of_rise"),
+        "fans": fans,
+        "lines": _by_region(past, "cases") | _by_region(ahead, *RANGES),
+        "outlines": [(name, rings, owners.get(name)) for name, rings in outlines] if owners else [],
+        "bounded": bool(outlines),
+        "divided": len(set(owners.values())) < len(owners),
+        "unmatched": _some(sorted(set(series.regions) - set(owners.values()))),
+        "stale": {"count": len(stale), "names": _some(stale)},
+        "record": None if record is None else _record(record, [forecast.method], speak),
+    }
 
 
 def backtest_page(record: pl.DataFrame, lang: Language | None = None) -> str:

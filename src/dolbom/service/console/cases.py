@@ -40,7 +40,7 @@ def _types() -> list[tuple[str, str]]:
 class Status(Form):
     family = "case"
     disease = forms.ChoiceField(choices=choices("disease", DISEASES))
-    status = forms.ChoiceField(choices=choices("infection", ("infected", "contact", "recovered", "immune", "clear")))
+    status = forms.ChoiceField(choices=choices("case_status", ("infected", "contact", "recovered", "immune", "clear")))
     status_date = forms.DateField(widget=day_input())
     reported = forms.DateField(required=False, widget=day_input())
 
