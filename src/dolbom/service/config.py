@@ -89,6 +89,10 @@ class Config(BaseModel, frozen=True, use_attribute_docstrings=True):
         return self.data / "models"
 
     @property
+    def uploads(self) -> Path:
+        return self.data / "uploads"
+
+    @property
     def backups(self) -> Path:
         return self.backup_folder or self.data / "backups"
 

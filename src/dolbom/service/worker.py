@@ -15,6 +15,7 @@ from dolbom.service.config import config
 from dolbom.service.ingest.mqtt import Listener
 from dolbom.service.journal import log
 from dolbom.service.night import jobs
+from dolbom.service.registry import uploads
 from dolbom.service.watching import outages
 
 POLL_S, BEAT, STUCK = 0.25, timedelta(seconds=5), timedelta(minutes=15)
@@ -79,6 +80,7 @@ class Worker:
             self._checked = now
             outages.check_network(now)
             jobs.plan_night(now)
+            uploads.sweep()
             if now - self._spawned > STUCK and health.silent_for("detector") > STUCK:
                 self._detector.kill()
 

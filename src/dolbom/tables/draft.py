@@ -16,7 +16,7 @@ TOTAL = (
     r"(?i)^(?:(?:.*\s)?(?:합\s*계|소\s*계|총\s*계|총합계?|누\s*계|계)"
     r"|총\s*[\d,]+\s*[명건]|전\s*국|전\s*체|(?:grand |sub-?)?totals?|sum)\s*(?:\(.*\))?:?$"
 )
-ROWS_NAMED = 10
+ROWS_NAMED, ROWS_LISTED = 10, 1000
 Mask = pl.Expr | pl.Series
 
 
@@ -63,7 +63,8 @@ class Draft:
             value = str(part[column][0])[:60] if self.has(column) else ""
             name = next(filter(None, header), origin.headers.get(column, column))
             said = {"value": value.removesuffix(".0"), "count": len(numbers), **what}
-            problems.append(Problem(said, origin.source, tuple(numbers[:ROWS_NAMED]), len(numbers), name))
+            listed = tuple(numbers[:ROWS_LISTED])
+            problems.append(Problem(said, origin.source, listed[:ROWS_NAMED], len(numbers), name, listed))
         return problems
 
     def finished(self) -> pl.DataFrame:

@@ -5,7 +5,7 @@ import warnings
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NoReturn, TypeVar
 
 from dolbom.words import Language, Phrase, phrase, say
@@ -19,13 +19,17 @@ HIDDEN_NUMBER = "******-*******"
 
 @dataclass(frozen=True)
 class Problem:
-    """What happened and the mend, and where: the first few `rows` of `count`, numbered as a spreadsheet does."""
+    """What happened and the mend, and where: the first few `rows` of `count`, numbered as a spreadsheet does.
+
+    A page has room for `every_row`, up to a thousand.
+    """
 
     what: Phrase
     source: str = ""
     rows: tuple[int, ...] = ()
     count: int = 0
     column: str = ""
+    every_row: tuple[int, ...] = field(default=(), compare=False, repr=False)
 
     def in_words(self, lang: Language | None = None) -> str:
         where: list[object] = [self.source or None]

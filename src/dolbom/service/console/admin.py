@@ -1,3 +1,251 @@
-from django.urls import URLPattern
+"""The admin's pages: staff, cover and duty, channels, devices, the audit log, and health."""
 
-urlpatterns: list[URLPattern] = []
+from collections.abc import Callable
+from datetime import datetime, time, timedelta
+from typing import Any
+
+from django import forms
+from django.core.paginator import Paginator
+from django.db.models import Count, Exists, F, OuterRef, Q
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import path
+from django.utils import timezone
+from django.views.decorators.http import require_http_methods
+from django_otp.plugins.otp_totp.models import TOTPDevice
+
+from dolbom.service import accounts
+from dolbom.service.access import ADMIN, CARERS, Viewer, one
+from dolbom.service.alerts import channels, setup
+from dolbom.service.config import config
+from dolbom.service.console.forms import Form, attempt, choices, day_input, done
+from dolbom.service.models import Alert, Channel, Cover, Device, Duty, Job, Message, Role, User
+from dolbom.service.registry import devices, staffing
+from dolbom.service.registry.exporting import audit_entries
+from dolbom.service.web import page
+
+TABS = ("users", "roster", "channels", "devices", "audit", "health")
+ROWS, VERDICT_DAYS = 50, 90
+View = Callable[..., HttpResponse]
+
+
+def admin_page(view: View) -> Callable[..., Any]:
+    return require_http_methods(["GET", "POST"])(page(ADMIN)(view))
+
+
+def _show(request: HttpRequest, tab: str, template: str = "", /, **facts: object) -> HttpResponse:
+    return render(request, f"console/admin/{template or tab}.html", {"tab": tab, "tabs": TABS, **facts})
+
+
+def _posted(request: HttpRequest, doing: str) -> Any:
+    return request.POST if request.POST.get("do") == doing else None
+
+
+def _number(request: HttpRequest, name: str) -> int | None:
+    """The row that a button named."""
+    given = request.POST.get(name, "")
+    return int(given) if given.isdecimal() and len(given) < 18 else None
+
+
+class Staff(Form):
+    family = "admin"
+    username = forms.CharField(max_length=64)
+    name = forms.CharField(max_length=100, required=False)
+    role = forms.ChoiceField(choices=choices("role", Role.values), initial=Role.NURSE)
+    phone = forms.CharField(max_length=30, required=False)
+    email = forms.EmailField(required=False)
+
+
+class StaffChange(Staff):
+    username = None  # type: ignore[assignment]
+    is_active = forms.BooleanField(required=False)
+
+
+def _link(request: HttpRequest, viewer: Viewer, user: User) -> HttpResponse:
+    """Shown once, as the answer to the request that made it."""
+    path = accounts.invite(viewer, user.username)
+    link = config().url.rstrip("/") + path if config().connected else request.build_absolute_uri(path)
+    return _show(request, "users", "secret", account=user, link=link)
+
+
+@admin_page
+def users(request: HttpRequest, viewer: Viewer) -> HttpResponse:
+    form = Staff(request.POST or None)
+    if form.is_valid():
+        with attempt(request, form):
+            return _link(request, viewer, accounts.add(viewer, **form.cleaned_data))
+    everyone = User.objects.annotate(
+        in_care=Count("residents"), paired=Exists(TOTPDevice.objects.filter(user=OuterRef("pk")))
+    )
+    return _show(request, "users", form=form, users=everyone.order_by("-is_active", "role", "username"))
+
+
+@admin_page
+def user(request: HttpRequest, viewer: Viewer, user: int) -> HttpResponse:
+    found, doing = one(User.objects.all(), user), request.POST.get("do")
+    form = StaffChange(_posted(request, "save"), initial=vars(found))
+    with attempt(request, form if doing == "save" else None):
+        if form.is_valid():
+            accounts.change(viewer, found.username, **form.cleaned_data)
+            done(request, "ui.saved")
+            return redirect("/admin")
+        if doing == "invite":
+            return _link(request, viewer, found)
+        if doing == "token":
+            return _show(request, "users", "secret", account=found, token=accounts.add_token(viewer, found.username))
+        if doing == "test":
+            setup.send_test(viewer, user=found)
+            done(request, "account.test_sent")
+            return redirect("/admin/channels")
+        if token := _number(request, "revoke"):
+            accounts.revoke_token(viewer, token)
+            return redirect(request.path)
+    return _show(request, "users", "user", form=form, account=found, tokens=accounts.tokens(viewer).filter(user=found))
+
+
+def _carers() -> list[tuple[str, str]]:
+    return [(it.username, str(it)) for it in User.objects.filter(role__in=CARERS, is_active=True).order_by("name")]
+
+
+def _moment() -> forms.DateTimeField:
+    return forms.DateTimeField(widget=forms.DateTimeInput({"type": "datetime-local"}, "%Y-%m-%dT%H:%M"))
+
+
+class NewCover(Form):
+    family = "admin"
+    nurse = forms.ChoiceField(choices=_carers)
+    colleague = forms.ChoiceField(choices=_carers)
+    start = forms.DateField(widget=day_input(), initial=timezone.localdate)
+    end = forms.DateField(widget=day_input(), initial=timezone.localdate)
+
+
+class NewDuty(Form):
+    family = "admin"
+    who = forms.ChoiceField(choices=_carers)
+    start = _moment()
+    end = _moment()
+
+
+@admin_page
+def roster(request: HttpRequest, viewer: Viewer) -> HttpResponse:
+    now = timezone.now()
+    duties = list(Duty.objects.filter(end__gt=now).select_related("user").order_by("start"))
+    start = max((it.end for it in duties), default=now.replace(minute=0))  # the next turn follows the last
+    cover = NewCover(_posted(request, "cover"), auto_id="cover_%s")
+    duty = NewDuty(_posted(request, "duty"), auto_id="duty_%s", initial={"start": start, "end": start + timedelta(7)})
+    for form, add in ((cover, staffing.add_cover), (duty, staffing.add_duty)):
+        if form.is_valid():
+            with attempt(request, form):
+                add(viewer, *form.cleaned_data.values())
+                return redirect(request.path)
+    for name, kind in (("remove_cover", Cover), ("remove_duty", Duty)):
+        if row := _number(request, name):
+            staffing.remove(viewer, kind, row)
+            return redirect(request.path)
+    covers = Cover.objects.filter(end__gte=timezone.localdate()).select_related("nurse", "colleague").order_by("start")
+    facts = {"cover": cover, "duty": duty, "covers": covers, "duties": duties, "now": now}
+    return _show(request, "roster", **facts, unmanned=not any(it.start <= now for it in duties))
+
+
+class NewChannel(Form):
+    family = "admin"
+    channel = forms.CharField(max_length=100)
+    url = forms.CharField(max_length=2000, widget=forms.PasswordInput({"autocomplete": "off"}))
+
+
+class NewSolapi(Form):
+    family = "admin"
+    key = forms.RegexField(r"^\w+$", max_length=100)
+    secret = forms.RegexField(r"^\w+$", max_length=100, widget=forms.PasswordInput({"autocomplete": "off"}))
+    sender = forms.RegexField(r"^[0-9-]{8,15}$")
+
+
+@admin_page
+def ways(request: HttpRequest, viewer: Viewer) -> HttpResponse:
+    other, solapi = NewChannel(_posted(request, "other")), NewSolapi(_posted(request, "solapi"))
+    if request.method == "POST":
+        with attempt(request, next((it for it in (other, solapi) if it.is_bound), None)):
+            if other.is_valid():
+                setup.add_channel(viewer, other.cleaned_data["channel"], other.cleaned_data["url"])
+            elif solapi.is_valid():
+                url = "solapi://{key}:{secret}@{sender}".format(**solapi.cleaned_data)
+                setup.add_channel(viewer, f"Solapi {solapi.cleaned_data['sender']}", url)
+            elif channel := _number(request, "remove"):
+                setup.remove_channel(viewer, channel)
+            elif channel := _number(request, "enable") or _number(request, "disable"):
+                setup.switch_channel(viewer, channel, "enable" in request.POST)
+            elif doing := request.POST.get("test"):
+                setup.send_test(viewer, user=viewer.user if doing == "me" else None)
+                done(request, "account.test_sent")
+        if not (other.errors or solapi.errors):
+            return redirect(request.path)
+    listed = [(it, channels.needs(it) or "shared") for it in Channel.objects.order_by("id")]
+    shared = any(reach == "shared" for _, reach in listed)
+    return _show(request, "channels", channels=listed, other=other, solapi=solapi, shared=shared, **_deliveries(viewer))
+
+
+def _deliveries(viewer: Viewer) -> dict[str, object]:
+    recent = list(Message.objects.select_related("channel", "alert__person").order_by("-id")[:20])
+    viewer.log("view", (it.alert.person_id for it in recent if it.alert), "messages")
+    return {"deliveries": recent}
+
+
+@admin_page
+def all_devices(request: HttpRequest, viewer: Viewer) -> HttpResponse:
+    if device := _number(request, "revoke"):
+        devices.revoke(viewer, device)
+        return redirect(request.get_full_path())
+    rows = Device.objects.filter(revoked=None).select_related("person").defer("memory", "person__answers")
+    if wanted := request.GET.get("q", "").strip():
+        rows = rows.filter(Q(person__name__icontains=wanted.replace("\0", "")) | Q(person=wanted))
+    shown = Paginator(rows.order_by(F("heard").asc(nulls_first=True), "id"), ROWS).get_page(request.GET.get("page"))
+    viewer.log("view", (it.person_id for it in shown), "devices")
+    return _show(request, "devices", page=shown, wanted=wanted, silent=timezone.now() - timedelta(1))
+
+
+class AuditSearch(Form):
+    family = "admin"
+    person = forms.CharField(max_length=100, required=False)
+    by = forms.CharField(max_length=100, required=False)
+    day = forms.DateField(widget=day_input(), required=False)
+
+
+@admin_page
+def audit(request: HttpRequest, viewer: Viewer) -> HttpResponse:
+    """Pages go back by the row's number, since counting two years of rows would take seconds."""
+    form = AuditSearch(request.GET)
+    given = form.cleaned_data if form.is_valid() else {}
+    start = given.get("day") and timezone.make_aware(datetime.combine(given["day"], time.min))
+    rows = audit_entries(given.get("person") or None, start or None, start and start + timedelta(1))
+    rows = rows.filter(who=given["by"]) if given.get("by") else rows
+    before = request.GET.get("before", "")
+    rows = rows.filter(pk__lt=int(before)) if before.isdecimal() and len(before) < 18 else rows
+    entries = [(it, it.people.split("\n")[1:-1]) for it in rows.order_by("-id")[:ROWS]]
+    viewer.log("view", [given.get("person")], "audit")
+    return _show(request, "audit", form=form, entries=entries, older=len(entries) == ROWS and entries[-1][0].pk)
+
+
+@admin_page
+def state(request: HttpRequest, viewer: Viewer) -> HttpResponse:
+    recent = Alert.objects.filter(raised_at__gt=timezone.now() - timedelta(VERDICT_DAYS))
+    counts = {
+        name: Count("id", filter=Q(verdict=name)) for name in (Alert.Verdict.REAL.value, Alert.Verdict.FALSE.value)
+    }
+    verdicts: Any = recent.exclude(verdict__in=("past", "away")).values("kind").annotate(total=Count("id"), **counts)
+    rows = [
+        {**it, "share": round(100 * it["false"] / judged) if (judged := it["real"] + it["false"]) else None}
+        for it in verdicts.order_by("-total")
+    ]
+    night = Job.objects.filter(kind="night").order_by("id").last()
+    return _show(request, "health", verdicts=rows, days=VERDICT_DAYS, night=night)
+
+
+urlpatterns = [
+    path("admin", users),
+    path("admin/users/<int:user>", user),
+    path("admin/roster", roster),
+    path("admin/channels", ways),
+    path("admin/devices", all_devices),
+    path("admin/audit", audit),
+    path("admin/health", state),
+]

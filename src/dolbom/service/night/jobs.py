@@ -24,6 +24,8 @@ ABANDONED, ATTEMPTS = timedelta(minutes=1), 3
 # One that fails does not stop the next.
 STEPS = {
     "night": ("night.retention.apply", "night.nightly.back_up", "night.briefing.build"),
+    "check": ("night.dropped.check",),
+    "store": ("night.dropped.store",),
     "brief": ("night.briefing.build",),
 }
 

@@ -8,7 +8,7 @@ from django import template
 from django.utils import timezone
 
 from dolbom.service.alerts.channels import phone_number
-from dolbom.words import Phrase, phrase, say
+from dolbom.words import Phrase, catalogue, language, phrase, say
 
 register = template.Library()
 
@@ -23,6 +23,12 @@ def t(*key: str, **values: object) -> str:
 def worded(what: str | Phrase | None) -> str:
     """A phrase, or its JSON as in a reason."""
     return say(json.loads(what) if isinstance(what, str) else what) if what else ""
+
+
+@register.filter
+def named(name: str, family: str) -> str:
+    """Its words if the family has any, and else itself."""
+    return catalogue(language()).get(f"{family}.{name}", name)
 
 
 @register.filter
