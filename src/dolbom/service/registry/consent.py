@@ -58,8 +58,8 @@ def store(viewer: Viewer, decisions: list[Consent]) -> None:
                     Resident.objects.filter(pk__in=theirs).update(**{kind.value: state}, **since)
                 if theirs and state == State.WITHDRAWN:
                     _erase(theirs, kind)
-    said = sorted({f"{it.kind} {it.state}" for it in decisions})
-    viewer.log("consent", (it.person_id for it in decisions), ", ".join(said))
+    for what in sorted({(it.kind, it.state) for it in decisions}):
+        viewer.log("consent", (it.person_id for it in decisions if (it.kind, it.state) == what), "_".join(what))
 
 
 def _some_at_a_time(people: list[str]) -> Iterable[list[str]]:

@@ -41,6 +41,8 @@ def _in_order(span: timedelta) -> None:
 def add_cover(viewer: Viewer, nurse: str, colleague: str, start: date, end: date) -> Cover:
     viewer.require(ADMIN)
     _in_order(end - start)
+    if nurse == colleague:
+        refuse(phrase("bad.own_cover"), "colleague")
     with writing():
         viewer.log("add_cover", detail=f"{colleague} → {nurse}, {start}–{end}")
         return Cover.objects.create(nurse=_carer(nurse), colleague=_carer(colleague), start=start, end=end)

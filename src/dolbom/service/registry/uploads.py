@@ -77,7 +77,7 @@ class Upload(BaseModel):
 
 
 def receive(viewer: Viewer, given: Iterable["UploadedFile[bytes]"]) -> Upload:
-    files = {file: Path(file.name or "") for file in given}
+    files = {file: Path(file.name or "") for file in sorted(given, key=str)}
     # A folder brings its read-me, and Excel's lock files.
     usable = [it for it, name in files.items() if split_name(name)[1] in SUFFIXES and name.name[0] not in ".~"]
     if not usable or viewer.user is None:
