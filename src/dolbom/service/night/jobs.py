@@ -25,6 +25,8 @@ ABANDONED, ATTEMPTS = timedelta(minutes=1), 3
 STEPS = {
     "night": ("night.retention.apply", "night.nightly.back_up", "night.briefing.build", "infection.forecasts.work_out"),
     "forecast": ("infection.forecasts.work_out",),
+    "check": ("night.dropped.check",),
+    "store": ("night.dropped.store",),
     "brief": ("night.briefing.build",),
 }
 
