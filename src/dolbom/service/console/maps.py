@@ -8,11 +8,11 @@ from functools import lru_cache
 from typing import Any
 
 import polars as pl
-from django.utils.html import json_script
 
 from dolbom.service.config import config
 from dolbom.service.models import Record
 from dolbom.service.registry import records
+from dolbom.service.templatetags.figures import as_json
 from dolbom.tables import TABLES
 
 MOST_PLACES = 5_000
@@ -36,6 +36,6 @@ def _drawn(table: str, rows: tuple[str, ...]) -> str:
         return ""
     frame = TABLES[table].filled(records.from_json(rows, TABLES[table].schema("UTC")))
     if table == "regions":
-        return json_script(risk_maps.outlines(frame))
+        return as_json(risk_maps.outlines(frame))
     located = frame.drop_nulls(["lat", "lon"]).head(MOST_PLACES)
-    return json_script(located.select(pl.coalesce("name", "place"), risk_maps.POSITION).rows())
+    return as_json(located.select(pl.coalesce("name", "place"), risk_maps.POSITION).rows())

@@ -45,7 +45,7 @@ def _timeline(resident: Resident, number: str | None) -> dict[str, Any]:
     )
     shown = Paginator(found.union(logged, all=True).order_by("-moment", "-pk"), PER_PAGE).get_page(number)
     noted = Prefetch("changes", Change.objects.exclude(note="").order_by("id"))
-    rows = {
+    rows: dict[bool, dict[int, Any]] = {
         True: alerts.prefetch_related(noted).in_bulk([pk for is_finding, pk, _ in shown if is_finding]),
         False: contacts.in_bulk([pk for is_finding, pk, _ in shown if not is_finding]),
     }

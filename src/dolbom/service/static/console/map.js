@@ -1,7 +1,7 @@
 // The map of console/map.html. It begins with all of its ground in view, and `map.outlines` has the boundaries.
 function consoleMap(element) {
   const NAMED_FROM_ZOOM = 14, MOST_NAMED = 150, EDGE = "#a9b4b1";
-  const read = (name) => JSON.parse(element.parentNode.querySelector(`[data-${name}]`).textContent || "[]");
+  const read = (name) => JSON.parse(element.dataset[name] || "[]");
   const { tiles, zoomIn, zoomOut } = element.dataset, map = newMap(element), places = read("places");
   map.zoomControl.remove();
   map.zoomControl = L.control.zoom({ zoomInTitle: zoomIn, zoomOutTitle: zoomOut }).addTo(map);

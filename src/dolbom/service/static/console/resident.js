@@ -1,7 +1,7 @@
 // Draws the fragments of one resident's page as they arrive.
 let dayMap;
 document.addEventListener("htmx:afterSettle", ({ target }) => {
-  const drawn = JSON.parse(target.querySelector("[data-drawn]")?.textContent ?? "null");
+  const drawn = JSON.parse(target.querySelector("[data-drawn]")?.dataset.drawn ?? "null");
   if (target.id === "track") {
     dayMap?.remove();
     dayMap = drawn && consoleMap(target.querySelector(".map"));
