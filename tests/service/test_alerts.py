@@ -108,6 +108,16 @@ def test_a_message_has_a_link_and_no_diagnosis_position_or_whole_name(receiver, 
         links.opened(token)
 
 
+def test_a_link_does_not_open_another_message_that_got_its_id_after_a_restore(receiver):
+    raised()
+    send()
+    token = links.path(Message.objects.get()).removeprefix("/a/")
+    assert links.opened(token)
+    Message.objects.update(key="of another alert")
+    with pytest.raises(NotFound):
+        links.opened(token)
+
+
 def test_a_failure_is_tried_again_shows_and_does_not_hold_up_the_nurse(receiver):
     receiver.answer = lambda: (500 if receiver.phones[-1] == GUARDIAN else 200, {})
     raised()

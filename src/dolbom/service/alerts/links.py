@@ -1,9 +1,11 @@
 """What a message says. It has no diagnosis and no position, only a link that is signed and expires."""
 
+import re
 from datetime import timedelta
 
 from django.core import signing
 from django.utils import timezone
+from django.utils.crypto import constant_time_compare
 
 from dolbom.service.access import NotFound, Viewer
 from dolbom.service.alerts import states
@@ -15,23 +17,25 @@ from dolbom.words import phrase, say
 LINK_LASTS = timedelta(hours=24)
 
 
-def _signer() -> signing.Signer:
-    return signing.Signer(salt="alert link", sep=".")
+def _token(message: Message) -> str:
+    """The key is signed too: after a restore, the same id may be given to another resident's message."""
+    return signing.Signer(salt=f"alert link {message.key}", sep=".").sign(str(message.pk))
 
 
 def path(message: Message) -> str:
-    return f"/a/{_signer().sign(str(message.pk))}"
+    return f"/a/{_token(message)}"
 
 
 def opened(token: str) -> Message:
     """The message that a link came in, while it lasts and its recipient is still someone to tell."""
-    try:
-        pk = int(_signer().unsign(token))
-    except signing.BadSignature:
-        raise NotFound from None
+    if not re.fullmatch(r"[0-9]{1,18}\.[\w-]+", token, re.ASCII):
+        raise NotFound
+    pk = int(token.partition(".")[0])
     recent = Message.objects.filter(pk=pk, alert__isnull=False, created__gt=timezone.now() - LINK_LASTS)
     message = recent.select_related("alert__person__carer", "guardian", "user").first()
-    if message is None or not (message.guardian or (message.user and message.user.is_active)):
+    if message is None or not constant_time_compare(token, _token(message)):
+        raise NotFound
+    if not (message.guardian or (message.user and message.user.is_active)):
         raise NotFound
     return message
 
