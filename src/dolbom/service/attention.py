@@ -2,14 +2,17 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from datetime import datetime, time, timedelta
 from typing import Any
 
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import DurationField, Exists, ExpressionWrapper, IntegerField, OuterRef, Q, QuerySet, Value
+from django.db.models.functions import Coalesce
 from django.utils import timezone
 
 from dolbom.brief.items import Urgency
 from dolbom.service.access import ADMIN, CARERS, NURSE, OFFICER, Viewer
 from dolbom.service.alerts.states import VITAL
+from dolbom.service.config import config
 from dolbom.service.models import Alert, Brief, Contact, Item, Resident, Snooze
 from dolbom.service.registry.residents import SNOOZABLE
 from dolbom.tables import encoded
@@ -63,7 +66,11 @@ def items(viewer: Viewer) -> QuerySet[Item]:
     elif viewer.role == NURSE:
         rows = rows.filter(person__in=viewer.residents())
     declined = Snooze.objects.filter(person=OuterRef("person"), programme=OuterRef("programme"), until=None)
-    visited = Contact.objects.filter(person=OuterRef("person"), kind=Contact.Kind.VISIT, at__gte=brief.built)
+    # A visit may be written down days after it was made.
+    every = Coalesce("person__visit_days", config().visit_days, output_field=IntegerField()) * Value(timedelta(1))
+    next_day = timezone.make_aware(datetime.combine(brief.on + timedelta(1), time.min))
+    visits = Contact.objects.filter(person=OuterRef("person"), kind=Contact.Kind.VISIT)
+    visited = visits.filter(at__gte=Value(next_day) - ExpressionWrapper(every, DurationField()))
     return (
         rows.filter(Q(alert=None) | Q(alert__verdict=Alert.Verdict.PAST), ~Exists(_snoozed()), ~Exists(declined))
         .filter(~Q(kind="visit_due") | ~Exists(visited))
