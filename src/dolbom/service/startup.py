@@ -24,7 +24,8 @@ def open_folder(data: Path | None = None, *, create: bool = True) -> None:
     """Make the folder, its secret and its database where they are missing, and bring the database up to date."""
     choose(data=data)
     folder, secret = config().data, config().secret_file
-    if not create and not secret.exists():
+    # Without its URL, a PostgreSQL server's folder would be given an empty SQLite database, and that be backed up.
+    if not create and not (secret.exists() and (config().database_url or config().database_file.exists())):
         refuse(phrase("bad.no_server_data"), str(folder))
     try:
         folder.mkdir(0o700, parents=True, exist_ok=True)
