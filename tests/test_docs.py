@@ -12,6 +12,12 @@ def test_the_column_lists_are_those_of_the_declarations():
     assert runpy.run_path(str(ROOT / "docs/columns.py"))["page"]() == (ROOT / "docs/columns.md").read_text("utf-8")
 
 
+def test_every_setting_is_in_the_manual_with_its_meaning():
+    page = runpy.run_path(str(ROOT / "docs/settings.py"))["page"]()
+    assert page == (ROOT / "docs/settings.md").read_text("utf-8")
+    assert "| None |" not in page
+
+
 def test_every_command_is_in_the_manual():
     groups = {"": app} | {f"{group.name} ": group.typer_instance for group in app.registered_groups}
     names = [
