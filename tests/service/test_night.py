@@ -7,7 +7,6 @@ from django.core.exceptions import PermissionDenied
 from django.utils import timezone
 from rows import refusal, seoul
 
-import dolbom
 from dolbom.service import attention
 from dolbom.service.alerts import states
 from dolbom.service.config import config
