@@ -37,6 +37,12 @@ exports = {it: exporting.table(admin, it).write_csv() for it in rights.RIGHTS if
 files = {it.name: it.read_bytes().hex() for it in (config().secret_file, *config().models.glob("*"))}
 print(json.dumps({"rows": rows, "exports": exports, "files": files}, default=str))
 """
+DOCTOR_AND_LIST = """
+from dolbom.service import attention, doctor
+from dolbom.words import say
+assert [it.person_id for it in attention.items(admin)] == ["p2"]
+print([say(it.what) for it in doctor.examine(admin)])
+"""
 
 
 def everything(server):
@@ -79,6 +85,7 @@ def test_every_row_survives_the_way_to_postgresql_and_back(tmp_path, postgres):
         assert found == original
         assert its_audit[: len(audit)] == audit
     there.run("device", "add", "p1")  # new ids go on from the old
+    assert "(PostgreSQL) answers" in there.python(DOCTOR_AND_LIST)
     assert not (there.folder / "dolbom.sqlite3").exists()
     assert "DOLBOM_DATABASE_URL" in Dolbom(there.folder).run("backup", "-o", tmp_path / "empty.zip", code=2).stderr
 
