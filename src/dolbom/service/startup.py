@@ -24,17 +24,19 @@ def open_folder(data: Path | None = None, *, create: bool = True) -> None:
     """Make the folder, its secret and its database where they are missing, and bring the database up to date."""
     choose(data=data)
     folder, secret = config().data, config().secret_file
-    # Without its URL, a PostgreSQL server's folder would be given an empty SQLite database, and that be backed up.
-    if not create and not (secret.exists() and (config().database_url or config().database_file.exists())):
+    if not (create or secret.exists()):
         refuse(phrase("bad.no_server_data"), str(folder))
+    # Or a PostgreSQL server that is started without its URL would run on, with nobody to watch.
+    if secret.exists() and not (config().database_url or config().database_file.exists()):
+        refuse(phrase("bad.database_gone"), str(folder))
     try:
         folder.mkdir(0o700, parents=True, exist_ok=True)
         with FileLock(folder / "startup.lock"):
             if not secret.exists():
+                if not config().database_url:
+                    config().database_file.touch(0o600)  # SQLite gives its other files the same mode
                 write_files({secret: secrets.token_urlsafe(50).encode()})
                 secret.chmod(0o600)
-            if not config().database_url and not config().database_file.exists():
-                config().database_file.touch(0o600)  # SQLite gives its other files the same mode
             attach()
             migrate()
     except OSError as error:
