@@ -20,7 +20,7 @@ M = TypeVar("M", bound=eqx.Module)
 FORMAT = 1
 
 
-def pack(kind: str, about: Mapping[str, Any], network: eqx.Module) -> bytes:
+def pack(kind: str, about: Mapping[str, Any], network: eqx.Module | Sequence[NDArray[Any]]) -> bytes:
     """A network's weights, with whatever else it takes to use them."""
     file = io.BytesIO()
     description = json.dumps({"format": FORMAT, "kind": kind, "about": about}, ensure_ascii=False).encode()

@@ -1,6 +1,7 @@
 """Welfare programmes that a person does not have and is likely to use."""
 
-from dolbom.welfare.model import METHODS, Model, fit
+from dolbom.welfare.methods import METHODS
+from dolbom.welfare.model import Model, fit
 from dolbom.welfare.offers import recommend
 from dolbom.welfare.survey import surveyed
 

@@ -1,6 +1,7 @@
 """CVAE-CF, variant 1: a latent z from the programmes that a person has (r), and a latent h from their survey (x)."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
+from typing import Any, Self
 
 import equinox as eqx
 import jax
@@ -11,6 +12,7 @@ from numpy.typing import NDArray
 
 from dolbom import learn
 from dolbom.learn.loop import Example
+from dolbom.welfare.methods import Floats, Mask, Training
 from dolbom.words import phrase
 
 Gaussian = tuple[Array, Array]
@@ -108,3 +110,24 @@ def train(x: NDArray[np.float32], r: NDArray[np.float32], *, seed: int, settings
         validation={"x": x[held_out], "r": r[held_out]},
         label=phrase("progress.welfare"),
     ).model
+
+
+@dataclass(frozen=True)
+class CvaeCf:
+    network: Network
+
+    @classmethod
+    def fit(cls, training: Training, seed: int) -> Self:
+        return cls(train(training.x, training.used.astype(np.float32), seed=seed))
+
+    def chances(self, x: Floats, history: Mask) -> Floats:
+        return learn.predict(self.network, Network.chances, {"x": x, "r": history.astype(np.float32)})
+
+    def saved(self) -> tuple[dict[str, Any], list[NDArray[Any]]]:
+        sizes = [self.network.h_given_x.in_size, self.network.z_given_r.in_size]
+        weights = jax.tree.leaves(eqx.filter(self.network, eqx.is_array))
+        return {"sizes": sizes, "settings": asdict(self.network.settings)}, [np.asarray(it) for it in weights]
+
+    @classmethod
+    def restored(cls, about: dict[str, Any], arrays: list[NDArray[Any]]) -> Self:
+        return cls(learn.restore(Network, *about["sizes"], Settings(**about["settings"]), weights=arrays))

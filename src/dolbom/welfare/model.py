@@ -1,21 +1,19 @@
 """A fitted recommender, and its file."""
 
 from dataclasses import asdict, dataclass
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from dolbom.tables import Frame, note, pick, read_together, refuse
+from dolbom.tables import Frame, note, read_together, refuse
 from dolbom.tables.vocabulary import PROGRAMMES
 from dolbom.welfare import survey
+from dolbom.welfare.eligibility import screen
+from dolbom.welfare.methods import DEFAULT, Recommender, Training, recommender
 from dolbom.words import phrase
 
-if TYPE_CHECKING:
-    from dolbom.welfare.cvae import Network
-
-METHODS = {"cvae-cf": None}
 KIND = "welfare"
 
 
@@ -26,43 +24,37 @@ class Model:
     It holds no row of any person.
     """
 
-    network: "Network"
+    method: str
+    recommender: Recommender
     questions: list[survey.Question]
     programmes: pl.DataFrame
     sharing: NDArray[np.int64]
     using: NDArray[np.int64]
 
-    def chances(self, x: NDArray[np.float32], history: NDArray[np.bool_]) -> NDArray[np.float32]:
-        from dolbom import learn
-
-        return learn.predict(self.network, type(self.network).chances, {"x": x, "r": history.astype(np.float32)})
-
     def to_bytes(self) -> bytes:
         from dolbom import learn
 
+        described, arrays = self.recommender.saved()
         about = {
-            "method": "cvae-cf",
-            "inputs": self.network.h_given_x.in_size,
-            "settings": asdict(self.network.settings),
+            "method": self.method,
+            "recommender": described,
             "questions": [asdict(question) for question in self.questions],
             "programmes": self.programmes.to_dicts(),
             "sharing": self.sharing.tolist(),
             "using": self.using.tolist(),
         }
-        return learn.pack(KIND, about, self.network)
+        return learn.pack(KIND, about, arrays)
 
     @classmethod
     def from_bytes(cls, data: bytes, source: str = "model") -> Self:
         from dolbom import learn
-        from dolbom.welfare.cvae import Network, Settings
 
         about, weights = learn.unpack(data, KIND, source)
         try:
             programmes = pl.DataFrame(about["programmes"], PROGRAMMES.schema("UTC"))
             return cls(
-                learn.restore(
-                    Network, about["inputs"], len(programmes), Settings(**about["settings"]), weights=weights
-                ),
+                about["method"],
+                recommender(about["method"]).restored(about["recommender"], weights),
                 [survey.Question(**question) for question in about["questions"]],
                 programmes,
                 np.array(about["sharing"]),
@@ -78,11 +70,11 @@ def fit(
     programmes: Frame | None = None,
     questions: Frame | None = None,
     *,
-    method: str = "cvae-cf",
+    method: str = DEFAULT,
     seed: int = 0,
 ) -> Model:
     """Learn who uses which programme, from survey answers and from enrolments, past and present."""
-    pick(METHODS, method, "method")
+    learner = recommender(method)
     tables = read_together(people=people, enrolments=enrolments, programmes=programmes, questions=questions)
     if tables["enrolments"].is_empty():
         refuse(phrase("bad.no_enrolments"), "enrolments")
@@ -93,11 +85,10 @@ def fit(
     catalogue = PROGRAMMES.filled(listed).select(*PROGRAMMES.by_name).sort("programme")
     asked = survey.questions_of(known, tables.get("questions"))
     x, answers = survey.encode(known, asked)
-    used = matrix(tables["enrolments"], known, catalogue).astype(np.float32)
-
-    from dolbom.welfare.cvae import train
-
-    return Model(train(x, used, seed=seed), asked, catalogue, answers.sum(axis=0), (answers.T @ used).astype(np.int64))
+    used = matrix(tables["enrolments"], known, catalogue)
+    fitted = learner.fit(Training(x, used, ~screen(known, catalogue)[0], asked, catalogue), seed)
+    using = (answers.T @ used.astype(np.float32)).astype(np.int64)
+    return Model(method, fitted, asked, catalogue, answers.sum(axis=0), using)
 
 
 def matrix(enrolments: pl.DataFrame, people: pl.DataFrame, programmes: pl.DataFrame) -> NDArray[np.bool_]:

@@ -66,7 +66,7 @@ def _offers(
     model: Model, people: pl.DataFrame, history: pl.DataFrame, current: pl.DataFrame, top: int
 ) -> Iterator[tuple[Any, ...]]:
     x, answers = survey.encode(people, model.questions)
-    chances = model.chances(x, matrix(history, people, model.programmes))
+    chances = model.recommender.chances(x, matrix(history, people, model.programmes))
     excluded, unanswered = screen(people, model.programmes)
     chances[excluded | matrix(current, people, model.programmes)] = -1
     best = np.argsort(-chances, axis=1, kind="stable")[:, :top]

@@ -1,0 +1,56 @@
+"""What every recommender is given and must give back."""
+
+import pkgutil
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Protocol, Self
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from dolbom.tables import pick
+from dolbom.welfare.survey import Question
+
+Floats = NDArray[np.float32]
+Mask = NDArray[np.bool_]
+
+# Named and not imported, so that a method's libraries load only when it is used.
+METHODS = {
+    "cvae-cf": "dolbom.welfare.cvae:CvaeCf",
+}
+DEFAULT = "cvae-cf"
+
+
+@dataclass(frozen=True)
+class Training:
+    """`x` is the survey, as `survey.encode` gives it for `questions`. `used` and `eligible` are people by `programmes`.
+
+    A person is eligible unless a rule excludes them. Rules are applied outside a method, which need not heed them.
+    """
+
+    x: Floats
+    used: Mask
+    eligible: Mask
+    questions: Sequence[Question]
+    programmes: pl.DataFrame
+
+
+class Recommender(Protocol):
+    @classmethod
+    def fit(cls, training: Training, seed: int) -> Self: ...
+
+    def chances(self, x: Floats, history: Mask) -> Floats:
+        """People by programmes, from 0 to 1. A person's row depends on no other person."""
+
+    def saved(self) -> tuple[dict[str, Any], list[NDArray[Any]]]:
+        """A description that JSON can hold, and arrays. Neither has a row of any person."""
+
+    @classmethod
+    def restored(cls, about: dict[str, Any], arrays: list[NDArray[Any]]) -> Self:
+        """From what `saved` gave. Raises `KeyError`, `TypeError` or `ValueError` if it was something else."""
+
+
+def recommender(method: str) -> type[Recommender]:
+    found: type[Recommender] = pkgutil.resolve_name(pick(METHODS, method, "method"))
+    return found
