@@ -17,7 +17,12 @@ Mask = NDArray[np.bool_]
 
 # Named and not imported, so that a method's libraries load only when it is used.
 METHODS = {
-    "cvae-cf": "dolbom.welfare.cvae:CvaeCf",
+    "popularity": "dolbom.welfare.popularity:Popularity",
+    "mf": "dolbom.welfare.paper.mf:Mf",
+    "vae-cf": "dolbom.welfare.paper.vae:VaeCf",
+    "cvae-cf": "dolbom.welfare.paper.vae:CvaeCf",
+    "cvae-cf-2": "dolbom.welfare.paper.vae:CvaeCfJamo",
+    "cvae-cf-2-syllables": "dolbom.welfare.paper.vae:CvaeCfSyllables",
 }
 DEFAULT = "cvae-cf"
 

@@ -1,0 +1,1 @@
+"""The published recommenders, which stay selectable beside the default."""
