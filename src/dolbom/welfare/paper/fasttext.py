@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from importlib.util import find_spec
+from typing import Literal
 
 import numpy as np
 import polars as pl
@@ -11,9 +12,10 @@ from numpy.typing import NDArray
 from dolbom.tables import pick, refuse
 from dolbom.words import phrase
 
+METHODS = ("cvae-cf-2", "cvae-cf-2-syllables")
 DIMENSIONS = 300
-# Unicode's decomposed form spells a syllable as its two or three jamo, so n-grams of jamo are about three times as long.
-UNITS = {"jamo": ("NFD", 3, 6), "syllables": ("NFC", 1, 3)}
+# The Unicode form, and the shortest and longest n-gram. The decomposed form spells a syllable as two or three jamo.
+UNITS: dict[str, tuple[Literal["NFD", "NFC"], int, int]] = {"jamo": ("NFD", 3, 6), "syllables": ("NFC", 1, 3)}
 
 
 def installed() -> bool:
@@ -32,7 +34,7 @@ def embed(programmes: pl.DataFrame, *, unit: str = "jamo", seed: int = 0) -> NDA
 
     def words(*texts: str | None) -> list[str]:
         composed = unicodedata.normalize("NFKC", " ".join(filter(None, texts))).lower()
-        return [unicodedata.normalize(form, word) for word in re.findall(r"[^\W_]+", composed)]  # type: ignore[arg-type]
+        return [unicodedata.normalize(form, word) for word in re.findall(r"[^\W_]+", composed)]
 
     rows = programmes.to_dicts()
     keywords = [words(row.get("keywords")) for row in rows]

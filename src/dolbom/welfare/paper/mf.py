@@ -19,8 +19,8 @@ from dolbom.welfare.paper.training import train, weights_of
 class Settings:
     """A programme that is not used counts as 0, at a weight of `unused` to a used one's 1."""
 
-    factors: int = 8
-    unused: float = 0.3
+    factors: int = 16
+    unused: float = 0.15
     lambda_person: float = 1.0
     lambda_programme: float = 0.01
     rate: float = 1e-2
@@ -55,7 +55,7 @@ class Factors(eqx.Module):
         return error + self.settings.lambda_person * p @ p + self.settings.lambda_programme * jnp.sum(self.q**2)
 
     def chances(self, example: Example, shared: None) -> Array:
-        """No history is no evidence. The sigmoid keeps the order of scores outside 0 to 1, which clipping would lose."""
+        """No history is no evidence. Unlike clipping, a sigmoid keeps the order of scores outside 0 to 1."""
         p = self._person(example["r"])[0] * example["r"].any()
         return jax.nn.sigmoid(4 * (self.bias + self.q @ p) - 2)
 

@@ -14,7 +14,9 @@ from dolbom.words import phrase
 BATCH, LEAST_STEPS = 64, 20
 
 
-def train(network: M, loss: Loss[M], people: Examples, *, rate: float, decay: float, seed: int, shared: Any = None) -> M:
+def train(
+    network: M, loss: Loss[M], people: Examples, *, rate: float, decay: float, seed: int, shared: Any = None
+) -> M:
     """A seventh of the people say when to stop. An epoch has `LEAST_STEPS`, however few people there are."""
     order = np.random.default_rng(seed).permutation(len(people["r"]))
     held_out, rest = np.split(order, [len(order) // 7])

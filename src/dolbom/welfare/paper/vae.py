@@ -29,14 +29,14 @@ class Settings:
 
     units: int = 128
     latent: int = 32
-    beta: float = 0.05
-    alpha1: float = 0.05
-    alpha2: float = 0.05
+    beta: float = 0.02
+    alpha1: float = 0.02
+    alpha2: float = 0.02
     negatives: float = 0.5
-    hidden: float = 0.3
-    cold: float = 0.3
+    hidden: float = 0.5
+    cold: float = 0.15
     dropout: float = 0.15
-    rate: float = 2e-3
+    rate: float = 1e-3
     decay: float = 0.05
 
 
