@@ -42,11 +42,7 @@ def comparison_page(evaluation: "Evaluation", lang: Language | None = None) -> s
         intervals={it: _intervals(scores.filter(catalogue="all", setting=it)) for it in SETTINGS},
         programme_maps=_programme_maps(catalogues["all"].programmes, evaluation.seed, speak),
         latent=latent,
-        people_maps=[
-            Chart(speak(phrase(f"compare.{name}")), _people_map(catalogue, latent, evaluation.seed, speak))
-            for name, catalogue in catalogues.items()
-            if latent
-        ],
+        people_maps=_people_maps(catalogues, latent, evaluation.seed, speak) if latent else [],
     )
 
 
@@ -85,19 +81,22 @@ def _programme_maps(programmes: pl.DataFrame, seed: int, speak: Say) -> list[Cha
     return charts
 
 
-def _people_map(catalogue: "Catalogue", method: str, seed: int, speak: Say) -> dict[str, Any]:
+def _people_maps(catalogues: dict[str, "Catalogue"], method: str, seed: int, speak: Say) -> list[Chart]:
+    """The programmes with the most dots have a colour each, which is the same in every map. The rest share grey."""
     from dolbom.welfare.paper.maps import people_map
 
-    points = people_map(catalogue.models[method], catalogue.people, catalogue.enrolments, seed=seed)
-    names = dict(catalogue.programmes.select("programme", pl.coalesce("name", "programme")).rows())
-    coloured = points.group_by("programme").len().sort("len", "programme", descending=[True, False])["programme"]
-    traces = [
-        _dots(_label(names[programme]), points.filter(programme=programme), colour, 5)
-        for programme, colour in zip(coloured, COLOURS, strict=False)
-    ]
-    if len(rest := points.remove(C("programme").is_in(coloured[: len(COLOURS)].implode()))):
-        traces.insert(0, _dots(speak(phrase("compare.others")), rest, GREY, 4) | {"legendrank": 2000})
-    return _map(traces, showlegend=True)
+    maps = {name: people_map(it.models[method], it.people, it.enrolments, seed=seed) for name, it in catalogues.items()}
+    names = dict(catalogues["all"].programmes.select("programme", pl.coalesce("name", "programme")).rows())
+    counts = maps["all"].group_by("programme").len().sort("len", "programme", descending=[True, False])
+    colours = dict(zip(counts["programme"], COLOURS, strict=False))
+    charts = []
+    for name, points in maps.items():
+        traces = [
+            _dots(speak(phrase("compare.others")), points.remove(C("programme").is_in(list(colours))), GREY, 4),
+            *(_dots(_label(names[it]), points.filter(programme=it), colour, 5) for it, colour in colours.items()),
+        ]
+        charts.append(Chart(speak(phrase(f"compare.{name}")), _map([it for it in traces if it["x"]], showlegend=True)))
+    return charts
 
 
 def _label(name: str) -> str:

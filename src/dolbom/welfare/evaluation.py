@@ -1,6 +1,6 @@
 """Methods side by side on people whom they did not learn from, in all and by group."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import product
 
@@ -76,32 +76,19 @@ def evaluate(
     # Kinds are inferred once, so that every fold reads a column alike.
     kinds = [(question.column, question.kind) for question in survey.questions_of(known, tables.get("questions"))]
     asked = pl.DataFrame(kinds, ["column", "kind"], orient="row") if kinds else None
-    catalogues = _catalogues(known, used, listed, rare_below, catch_all)
-    trials = [
-        (name, fold, method)
-        for name, catalogue in catalogues.items()
-        for fold, method in product(_folds(catalogue, seed), chosen)
-    ]
+    rng = np.random.default_rng(seed)
+    catalogues = _catalogues(known, used[rng.permutation(len(used))], listed, rare_below, catch_all)
+    trials = list(product(catalogues.items(), _folds(known[rng.permutation(len(known))], used), chosen))
     outcomes = []
     with collecting_notes():  # each fold would say again what was said of the whole
-        for name, (held_out, hidden), method in progress.track(trials, phrase("progress.comparing"), len(trials)):
-            it = catalogues[name]
-            others, theirs = (table.join(held_out, "person", "anti") for table in (it.people, it.enrolments))
+        for (name, it), fold, method in progress.track(trials, phrase("progress.comparing"), len(trials)):
+            others, theirs = it.people.remove(fold), it.enrolments.remove(fold)
             model = fit(others, theirs, it.programmes, asked, method=method, seed=seed)
             it.models.setdefault(method, model)
-            own = it.enrolments.join(held_out, "person", "semi")
-            shown = own.join(hidden, ["person", "programme"], "anti")
-            for setting, history, wanted in (("warm", shown, hidden), ("cold", None, own)):
-                offers = recommend(held_out, history, model=model, top=top)
-                outcomes.append(
-                    _outcomes(held_out, offers, wanted, top).with_columns(
-                        method=pl.lit(method),
-                        setting=pl.lit(setting),
-                        catalogue=pl.lit(name),
-                        enrolled=C("person").is_in(own["person"].implode()),
-                        listed=len(it.programmes),
-                    )
-                )
+            tried = _tried(model, it.people.filter(fold), it.enrolments.filter(fold), top)
+            outcomes.append(
+                tried.with_columns(method=pl.lit(method), catalogue=pl.lit(name), listed=len(it.programmes))
+            )
     each = pl.concat(outcomes).with_columns(
         gain=C("ndcg") - C("ndcg").filter(C("method") == BASELINE).first().over("person", "setting", "catalogue")
     )
@@ -148,16 +135,23 @@ def _catalogues(
     return catalogues
 
 
-def _folds(catalogue: Catalogue, seed: int) -> Iterator[tuple[pl.DataFrame, pl.DataFrame]]:
-    """A fifth of the people at a time until there are enough, and the programme to hide of each who has several."""
-    rng = np.random.default_rng(seed)
-    people, used = (table[rng.permutation(len(table))] for table in (catalogue.people, catalogue.enrolments))
-    hidden = used.filter(pl.len().over("person") > 1, C("person").is_first_distinct())
-    # Dealt in turn, so that every fold has its share of the enrolled.
-    people = people.sort(C("person").is_in(used["person"].implode()), maintain_order=True)
-    for fold in range(min(FOLDS, -(-ENOUGH_PEOPLE * FOLDS // len(people)))):
-        held_out = people.gather_every(FOLDS, fold).sort("person")
-        yield held_out, hidden.join(held_out, "person", "semi")
+def _folds(people: pl.DataFrame, used: pl.DataFrame) -> list[pl.Expr]:
+    """A fifth of the people at a time until there are enough, each fifth with its share of the enrolled."""
+    dealt = people.sort(C("person").is_in(used["person"].implode()), maintain_order=True)["person"]
+    count = min(FOLDS, -(-ENOUGH_PEOPLE * FOLDS // len(dealt)))
+    return [C("person").is_in(dealt.gather_every(FOLDS, fold).implode()) for fold in range(count)]
+
+
+def _tried(model: Model, people: pl.DataFrame, used: pl.DataFrame, top: int) -> pl.DataFrame:
+    """Each person's outcome in each setting. `used` is shuffled, so a person's first programme is the one to hide."""
+    hide = (pl.len().over("person") > 1) & C("person").is_first_distinct()
+    settings = {"warm": (used.remove(hide), used.filter(hide)), "cold": (None, used)}
+    return pl.concat(
+        _outcomes(people, recommend(people, history, model=model, top=top), wanted, top).with_columns(
+            setting=pl.lit(setting), enrolled=C("person").is_in(used["person"].implode())
+        )
+        for setting, (history, wanted) in settings.items()
+    )
 
 
 def _outcomes(people: pl.DataFrame, offers: pl.DataFrame, wanted: pl.DataFrame, top: int) -> pl.DataFrame:

@@ -74,4 +74,5 @@ def _levels(text: pl.Series) -> pl.Series:
 
 
 def _banded(values: pl.Series, cuts: Sequence[float], labels: list[str], *, left_closed: bool) -> pl.Series:
-    return values.cut(cuts, labels=labels, left_closed=left_closed).cast(str).cast(pl.Enum(labels))
+    bands = pl.Series(np.digitize(values.to_numpy(), cuts, right=not left_closed)).set(values.is_null(), None)
+    return pl.Series(labels, dtype=pl.Enum(labels)).gather(bands)
