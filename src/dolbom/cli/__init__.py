@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from dolbom.cli import centre, forecast, home, risk, tracks, welfare
+from dolbom.cli import catalogue, centre, forecast, home, risk, tracks, welfare
 from dolbom.cli.options import Lang
 
 app = typer.Typer(rich_markup_mode=None, pretty_exceptions_enable=False, no_args_is_help=True)
@@ -17,6 +17,8 @@ app.add_typer(tracks.app, name="tracks", no_args_is_help=True)
 app.add_typer(home.app, name="home", no_args_is_help=True)
 app.add_typer(risk.app, name="risk", no_args_is_help=True)
 app.add_typer(forecast.app, name="forecast", no_args_is_help=True)
+welfare.app.command()(catalogue.search)
+welfare.app.command()(catalogue.similar)
 app.add_typer(welfare.app, name="welfare", no_args_is_help=True)
 
 

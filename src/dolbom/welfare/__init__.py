@@ -1,7 +1,8 @@
 """Welfare programmes that a person does not have and is likely to use."""
 
+from dolbom.welfare.catalogue import Catalogue, search, similar
 from dolbom.welfare.model import METHODS, Model, fit
 from dolbom.welfare.offers import recommend
 from dolbom.welfare.survey import surveyed
 
-__all__ = ["METHODS", "Model", "fit", "recommend", "surveyed"]
+__all__ = ["METHODS", "Catalogue", "Model", "fit", "recommend", "search", "similar", "surveyed"]

@@ -4,7 +4,7 @@ import re
 import tomllib
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from functools import cache
 from importlib.resources import files
 from itertools import pairwise
@@ -21,6 +21,7 @@ PADDING = re.compile(
     r"지원|사업|지급|운영|제공|도모|[을를]? ?(?:위하여|위한|위해|통하여|통한|통해)|에게|에 ?대한|에 ?따른"
     r"|[하함]으로써|하고자|합니다|하여|하고|\b(?:및|등|함|기여)\b"
 )
+LATIN = re.compile(r"[a-z]+")
 PARTICLE = re.compile(r"(?<=\w\w)(?:으로|[을를의에과와은는])\b")
 
 
@@ -35,15 +36,16 @@ def pairs(text: str) -> list[str]:
 
 def terms(text: str) -> Terms:
     """Each kind of term in the text. A `pair` of syllables lies within a word, and a `run` may cross a space."""
-    words = PADDING.sub(" ", text := plain(text)).split() or text.split()
+    text = PADDING.sub(" ", plain(text))
+    # Latin letters say little in ones and twos, so such a word counts by its stem.
+    words, stems = LATIN.sub(" ", text).split(), [word[:5] for word in LATIN.findall(text)]
     joined = "".join(words)
-    runs = pairs(joined)
-    meanings = _meanings(words, joined, runs)
+    meanings = _meanings(text.split())
     return {
         "syllable": list(joined),
         "pair": [pair for word in words for pair in pairs(word) or [word]],
-        "run": runs,
-        "word": PARTICLE.sub("", " ".join(words)).split(),
+        "run": pairs(joined),
+        "word": PARTICLE.sub("", " ".join(words)).split() + stems,
         "sense": [sense for sense, _ in meanings],
         "need": [need for _, need in meanings if need != "other"],
     }
@@ -60,11 +62,11 @@ def thesaurus() -> dict[str, list[tuple[str, str, str]]]:
     return dict(filed)
 
 
-def _meanings(words: list[str], joined: str, runs: list[str]) -> list[tuple[str, str]]:
-    filed, spaced = thesaurus(), " " + " ".join(words)
+def _meanings(words: list[str]) -> list[tuple[str, str]]:
+    filed, joined, spaced = thesaurus(), "".join(words), " " + " ".join(words)
     return [
         (sense, need)
-        for opening in sorted(filed.keys() & {*runs, *joined})
+        for opening in sorted(filed.keys() & {*pairs(joined), *joined})
         for word, sense, need in filed[opening]
         # A word may be split by a space, but must not be made of the end of one word and the start of the next.
         if word in spaced or (word in joined and re.search(" " + " ?".join(word), spaced))
@@ -75,18 +77,26 @@ def _meanings(words: list[str], joined: str, runs: list[str]) -> list[tuple[str,
 class Counts:
     """How often each text has each term of one kind."""
 
-    def __init__(self, texts: Iterable[list[str]]) -> None:
-        self.columns: dict[str, int] = {}
-        found, ends = [], [0]
-        for text in texts:
-            found += [self.columns.setdefault(term, len(self.columns)) for term in text]
-            ends.append(len(found))
-        shape = len(ends) - 1, len(self.columns)
+    def __init__(self, columns: dict[str, int], found: list[int], ends: list[int]) -> None:
+        self.columns = columns
+        shape = len(ends) - 1, len(columns)
         self.matrix = sparse.csr_array((np.ones(len(found), np.float32), np.array(found, np.int32), ends), shape)
         self.matrix.sum_duplicates()
         self.texts_with = np.bincount(self.matrix.indices, minlength=shape[1])
+        self.rarity = np.log((shape[0] + 1) / (self.texts_with + 0.5), dtype=np.float32)
+
+    def known(self, some: Iterable[str]) -> list[int]:
+        """The columns of those terms that a text has."""
+        return sorted({self.columns[term] for term in some if term in self.columns})
 
 
-def counted(texts: Iterable[str], kinds: Iterable[str]) -> Mapping[str, Counts]:
-    found = [terms(text) for text in texts]
-    return {kind: Counts(text[kind] for text in found) for kind in kinds}
+def counted(texts: Iterable[str]) -> dict[str, Counts]:
+    columns: dict[str, dict[str, int]] = {kind: {} for kind in terms("")}
+    found: dict[str, list[int]] = {kind: [] for kind in columns}
+    ends = {kind: [0] for kind in columns}
+    for text in texts:
+        for kind, some in terms(text).items():
+            known = columns[kind]
+            found[kind] += [known.setdefault(term, len(known)) for term in some]
+            ends[kind].append(len(found[kind]))
+    return {kind: Counts(columns[kind], found[kind], ends[kind]) for kind in columns}
