@@ -12,7 +12,7 @@ WEIGHTS = {"syllable": 0.3, "pair": 1.0, "run": 0.35, "word": 0.9, "sense": 1.8,
 OWN, BORROWED = 3, 2
 # Each text counts as longer by this many average texts, so that a very short one does not win by its shortness.
 ADDED_LENGTH = 3
-IN_NAME = 2
+IN_NAME = 3
 UNASKED = 0.008
 
 
