@@ -1,13 +1,16 @@
 import io
 import zipfile
+from datetime import date
 
+import numpy as np
 import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
 from rows import noted, refusal, table
 
 import dolbom
-from dolbom.welfare import Model, fit, recommend
+from dolbom import learn
+from dolbom.welfare import Model, fit, gaps, recommend
 
 C = pl.col
 
@@ -34,13 +37,10 @@ def test_a_survey_alone_finds_what_similar_people_use(model):
     assert low["score"] > 0.7 > 0.3 > high["score"]
 
 
-def test_a_reason_can_be_counted_in_the_files(town, model):
-    alike = town.tables["people"].filter(소득수준="하")
-    using = town.tables["enrolments"].filter(programme="pension").join(alike, "person")
-    assert (
-        f"used by {len(using)} of {len(alike)} residents who also have “소득수준: 하”"
-        in newcomer(model, age=80, 소득수준="하")["pension"]["reason"]
-    )
+def test_a_reason_names_the_answer_that_raised_it_the_rules_met_and_how_to_apply(model):
+    reason = newcomer(model, age=80, 소득수준="하")["pension"]["reason"]
+    assert reason.startswith("No enrolment in 가상 기초연금 · raised by “소득수준: 하”")
+    assert reason.endswith("meets “age ≥ 65” · to apply: 가상 행정복지센터")
 
 
 def test_nothing_is_offered_that_a_person_has_or_a_rule_excludes(town, offers):
@@ -51,7 +51,7 @@ def test_nothing_is_offered_that_a_person_has_or_a_rule_excludes(town, offers):
 
 
 def test_a_missing_answer_is_a_question_to_ask_and_not_a_no(model):
-    assert newcomer(model, age=70)["diabetes"]["reason"].endswith("check: 당뇨")
+    assert "check: 당뇨" in newcomer(model, age=70)["diabetes"]["reason"]
     assert "diabetes" not in newcomer(model, age=70, 당뇨="N")
 
 
@@ -103,10 +103,99 @@ def test_a_borough_of_a_city_is_not_ruled_out_of_the_citys_programme():
     assert offers.filter(programme="city")["person"].to_list() == ["a", "c"]
 
 
-def test_columns_that_say_who_someone_is_are_not_answers(town):
-    people = town.tables["people"].head(100).select("person", "독거", guardianPhone=pl.lit("x"))
-    people = people.with_columns(card=pl.int_range(pl.len()) * 7919 + 10**10)
-    _, notes = noted(fit, people, town.tables["enrolments"])
-    assert "독거" in notes
-    assert "guardianPhone" not in notes
-    assert "card" not in notes
+def test_dates_staff_and_columns_that_say_who_someone_is_are_not_answers_even_if_declared(town):
+    n = pl.int_range(pl.len())
+    people = town.tables["people"].head(100).select("person", "nurse", "독거", guardianPhone=pl.lit("x"), 연번=n)
+    people = people.with_columns(
+        card=n * 7919 + 10**10,
+        a=pl.format("010-1234-567{}", n % 3),
+        b=pl.format("행복로 {}", n % 3),
+        c=pl.format("2024. 1. {}.", 1 + n % 3),
+        d=pl.when(n < 6).then(pl.lit("가상주민")).otherwise(pl.format("가상주민 {}", n)),
+        seen=pl.lit(date(2026, 1, 1)),
+        status=pl.lit("clear"),
+        보호자유무=C("독거"),
+    )
+    declared = table("column kind\n guardianPhone category\n a category\n nurse category\n 연번 number")
+    model, notes = noted(fit, people, town.tables["enrolments"], questions=declared)
+    assert [question.column for question in model.questions] == ["독거", "보호자유무"]
+    assert "say who someone is: guardianPhone, 연번, card" in notes
+
+
+def test_a_form_can_be_built_from_the_questions_and_its_wording_is_used(town):
+    programmes = town.tables["programmes"].with_columns(C("requires").fill_null("재산 < 5"))
+    questions = table("column kind label\n 소득수준 category 살림형편")
+    model = fit(town.tables["people"], town.tables["enrolments"], programmes, questions)
+    form = {question.column: (question.kind, question.choices) for question in model.questions}
+    assert form["소득수준"] == ("category", ["상", "중", "하"])
+    assert (form["독거"], form["재산"]) == (("yes_no", ["no", "yes"]), ("number", []))
+    assert "“살림형편: 하”" in newcomer(model, age=80, 소득수준="하")["pension"]["reason"]
+
+
+def test_an_unseen_answer_is_taken_as_not_asked_and_an_added_column_is_ignored(model):
+    found, notes = noted(newcomer, model, age=80, 소득수준="최하", 취미="바둑")
+    assert found == newcomer(model, age=80)
+    assert "taken as not asked, in 소득수준" in notes
+    assert "no column for" in notes
+
+
+def test_one_person_gets_what_they_would_among_many_however_their_answers_are_typed(town, model, offers):
+    for row in range(5):
+        alone = town.tables["people"][row].with_columns(" " + C("소득수준"), C("독거").replace({"예": "Y"}))
+        theirs = town.tables["enrolments"].filter(person=alone["person"][0])
+        assert_frame_equal(recommend(alone, theirs, model=model, top=9), offers.filter(person=alone["person"][0]))
+
+
+def test_only_the_rows_asked_for_get_a_reason(town, model, offers):
+    some = recommend(town.tables["people"], town.tables["enrolments"], model=model, top=9, explained=7)
+    assert_frame_equal(some.drop("reason"), offers.drop("reason"))
+    assert some["reason"].drop_nulls().to_list() == offers["reason"][:7].to_list()
+
+
+def test_an_enrolment_in_an_unknown_programme_is_left_out_with_a_note(model):
+    people = table("person age\n a 80")
+    found, notes = noted(recommend, people, table("person programme\n a other"), model=model)
+    assert_frame_equal(found, recommend(people, model=model))
+    assert 'does not know (first: "other")' in notes
+
+
+def test_a_new_programme_follows_the_one_that_it_reads_like(town, model):
+    new = pl.DataFrame({"programme": ["new"], "name": ["노인 소득 보충 연금"], "min_age": [70]})
+    today = pl.concat([town.tables["programmes"], new], how="diagonal_relaxed")
+    people = table("person age 소득수준\n low 80 하\n high 80 상\n young 66 하")
+    found = dolbom.in_words(recommend(people, programmes=today, model=model, top=10)).filter(programme="new")
+    assert found["person"].to_list() == ["low", "high"]
+    assert found["score"][0] > 0.5 > found["score"][1]
+    assert "no users yet; reads like 가상 기초연금" in found["reason"][0]
+
+
+def test_gaps_are_the_planted_ones_surest_first(town, model):
+    found = gaps(town.tables["people"], town.tables["enrolments"], model=model)
+    planted = town.truth.filter(kind="welfare_gap")["person"]
+    assert found["score"].is_sorted(descending=True)
+    assert found["score"].min() >= 0.6
+    assert set(found["person"][: len(planted)]) == set(planted)
+    assert "who lacks" in refusal(gaps, town.tables["people"], model=model)
+
+
+def test_the_brief_lists_people_by_the_rules_where_there_are_no_enrolments(file):
+    file("person,age,독거\na,80,예\nb,40,예\nc,80,\n", "people.csv")
+    folder = file("programme,min_age,requires\nmeals,65,독거\n", "programmes.csv").parent
+    assert dolbom.brief.build(folder).attention.select("person", "kind").rows() == [("a", "welfare_gap")]
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda about, arrays: about.pop("uptake"),
+        lambda about, arrays: about.update(method="other"),
+        lambda about, arrays: about["asked"].pop(),
+        lambda about, arrays: arrays.pop(),
+        lambda about, arrays: arrays[-2].fill(10**6),
+        lambda about, arrays: arrays[-1].fill(np.nan),
+    ],
+)
+def test_a_model_whose_parts_do_not_fit_is_refused(model, damage):
+    about, arrays = learn.unpack(model.to_bytes(), "welfare", "model")
+    damage(about, arrays)
+    assert "damaged" in refusal(Model.from_bytes, learn.pack("welfare", about, arrays))

@@ -139,6 +139,7 @@ def _section(name: str, drafts: dict[str, Draft], request: Request) -> Section:
     recipe = RECIPES[name]
     borrowed = [table for table in recipe.borrows if table in drafts and not drafts[table].problems]
     derived = ["visits"] if "fixes" in borrowed and "places" in drafts and located(drafts["places"].frame) else []
+    derived += ["enrolments"] if "programmes" in drafts else []  # the rules alone give a list
     if missing := [table for table in recipe.needs if table not in (*drafts, *derived)]:
         return Section(name, missing=missing)
     with collecting_notes() as notes:

@@ -9,25 +9,26 @@ from dolbom.tables.vocabulary import ENROLMENTS
 from dolbom.words import phrase
 
 C = pl.col
-LEAST_CHANCE, MOST_EACH = 0.6, 3
 
 
 def from_welfare(tables: Tables, request: Request) -> Outcome:
-    enrolments = ENROLMENTS.filled(tables["enrolments"]).remove(C("date") > request.on)
-    model = welfare.fit(
-        tables["people"], enrolments, tables.get("programmes"), tables.get("questions"), seed=request.seed
-    )
-    known = welfare.surveyed(tables["people"], enrolments)
-    offers = welfare.recommend(known, enrolments, model=model, top=MOST_EACH, on=request.on)
-    actions = [
-        encoded(phrase("action.welfare_gap_how", how=how) if how else phrase("action.welfare_gap"))
-        for how in model.programmes["how_to_apply"]
-    ]
-    catalogue = model.programmes.select("programme", name=pl.coalesce("name", "programme"), action=pl.Series(actions))
-    gaps = offers.filter(C("score") >= LEAST_CHANCE).join(catalogue, "programme", maintain_order="left")
+    people, enrolments = tables["people"], tables.get("enrolments")
+    if enrolments is not None:
+        enrolments = ENROLMENTS.filled(enrolments).remove(C("date") > request.on)
+    model = welfare.fit(people, enrolments, tables.get("programmes"), tables.get("questions"), seed=request.seed)
+    if enrolments is not None and model.recommender:
+        people, summary, top = welfare.surveyed(people, enrolments), "summary.welfare", 3
+    else:
+        summary, top = (
+            "summary.welfare_rules",
+            1,
+        )  # nearly everyone meets some rules, and may have the programme already
+    names = model.programmes.select("programme", name=pl.coalesce("name", "programme"))
+    gaps = welfare.gaps(people, enrolments, model=model, top=top, on=request.on).join(names, "programme")
     counts = gaps.group_by("name").len("people").sort("people", "name", descending=[True, False])
+    action = pl.lit(encoded(phrase("action.welfare_gap")))
     return Outcome(
-        items(gaps, kind=pl.lit("welfare_gap"), urgency=Urgency.WEEK.value, weight="score"),
-        phrase("summary.welfare", people=len(known), gaps=gaps["person"].n_unique()),
+        items(gaps, kind=pl.lit("welfare_gap"), urgency=Urgency.WEEK.value, weight=1 / C("rank"), action=action),
+        phrase(summary, people=len(people), gaps=gaps["person"].n_unique()),
         counts.head(8),
     )

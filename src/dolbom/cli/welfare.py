@@ -1,25 +1,33 @@
+import sys
 from datetime import date
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 import dolbom
 from dolbom.cli.options import SEOUL, Columns, Lang, Method, Out, People, Seed, Tz
 
+if TYPE_CHECKING:
+    from dolbom.welfare import Model
+
+DEFAULT = "boosting"
 app = typer.Typer(help="Recommend welfare programmes.")
 Programmes = Annotated[Path | None, typer.Option(help="The programmes table: names and rules.")]
 Questions = Annotated[Path | None, typer.Option(help="The questions table. Default: kinds are inferred.")]
+Enrolments = Annotated[Path | None, typer.Option(help="The enrolments table: who has or had which programme.")]
+Saved = Annotated[Path | None, typer.Option(help="A file from `welfare fit`. Default: fit first.")]
+On = Annotated[str | None, typer.Option(metavar="DATE", help="The day, for enrolments that end. Default: today.")]
 
 
 @app.command()
 def fit(
     people: People,
-    enrolments: Annotated[Path, typer.Option(help="The enrolments table.")],
     out: Annotated[Path, typer.Option("--output", "-o", metavar="MODEL", help="The model file to write.")],
+    enrolments: Enrolments = None,
     programmes: Programmes = None,
     questions: Questions = None,
-    method: Method = "cvae-cf",
+    method: Method = DEFAULT,
     tz: Tz = SEOUL,
     columns: Columns = None,
     seed: Seed = 0,
@@ -38,16 +46,14 @@ def fit(
 @app.command()
 def recommend(
     people: People,
-    enrolments: Annotated[Path | None, typer.Option(help="The enrolments table: what people already have.")] = None,
-    model: Annotated[Path | None, typer.Option(help="A file from `welfare fit`. Default: fit first.")] = None,
+    enrolments: Enrolments = None,
+    model: Saved = None,
     out: Out = None,
     top: Annotated[int, typer.Option(help="How many programmes for each person.")] = 5,
-    on: Annotated[
-        str | None, typer.Option(metavar="DATE", help="The day, for enrolments that end. Default: today.")
-    ] = None,
+    on: On = None,
     programmes: Programmes = None,
     questions: Questions = None,
-    method: Method = "cvae-cf",
+    method: Method = DEFAULT,
     tz: Tz = SEOUL,
     columns: Columns = None,
     seed: Seed = 0,
@@ -55,13 +61,51 @@ def recommend(
 ) -> None:
     """List the programmes that each person lacks and is most likely to use."""
     from dolbom.cli import terminal
-    from dolbom.tables.sheets import bytes_of
 
     with terminal.command():
-        fitted = dolbom.welfare.Model.from_bytes(bytes_of(model), model.name) if model else None
+        fitted = _loaded(model, out)
         sources = {"people": people, "enrolments": enrolments, "programmes": programmes, "questions": questions}
         tables = terminal.read(sources, tz, columns, terminal.table_file(out))
+        shown = terminal.ROWS_ON_SCREEN if out is None and sys.stdout.isatty() else None
         offers = dolbom.welfare.recommend(
-            **tables, model=fitted, top=top, on=on or date.today(), method=method, seed=seed
+            **tables, model=fitted, top=top, on=on or date.today(), explained=shown, method=method, seed=seed
         )
     terminal.deliver(offers, out)
+
+
+@app.command()
+def gaps(
+    people: People,
+    enrolments: Enrolments = None,
+    model: Saved = None,
+    out: Out = None,
+    least_chance: Annotated[float, typer.Option(help="The lowest score to list, from 0 to 1.")] = 0.6,
+    top: Annotated[int, typer.Option(help="The most programmes for one person.")] = 3,
+    on: On = None,
+    programmes: Programmes = None,
+    questions: Questions = None,
+    method: Method = DEFAULT,
+    tz: Tz = SEOUL,
+    columns: Columns = None,
+    seed: Seed = 0,
+    lang: Lang = None,
+) -> None:
+    """List the people who very probably qualify for a programme and do not have it, the surest first."""
+    from dolbom.cli import terminal
+
+    with terminal.command():
+        fitted = _loaded(model, out)
+        sources = {"people": people, "enrolments": enrolments, "programmes": programmes, "questions": questions}
+        tables = terminal.read(sources, tz, columns, terminal.table_file(out))
+        found = dolbom.welfare.gaps(
+            **tables, model=fitted, least_chance=least_chance, top=top, on=on or date.today(), method=method, seed=seed
+        )
+    terminal.deliver(found, out)
+
+
+def _loaded(model: Path | None, out: Path | None) -> "Model | None":
+    from dolbom.cli import terminal
+    from dolbom.tables.sheets import bytes_of
+
+    terminal.spare([model], [out])
+    return dolbom.welfare.Model.from_bytes(bytes_of(model), model.name) if model else None

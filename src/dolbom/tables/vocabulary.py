@@ -293,7 +293,7 @@ PROGRAMMES = Table(
         Column("max_age", "최대연령", "number", low=0, high=999, units=YEARS),
         SEX,
         REGION,
-        Column("requires", "필수조건"),
+        Column("requires", "필수조건 자격조건"),
         Column("how_to_apply", "신청방법"),
         Column("groups", "생애주기 대상특성 life_stage life_stages"),
     ),
@@ -311,6 +311,7 @@ QUESTIONS = Table(
             required=True,
             choices={"number": "숫자 수치 numeric", "ordinal": "순서", "category": "범주", "yes_no": "예아니오"},
         ),
+        Column("label", "문항내용 질문 wording"),
     ),
     key=("column",),
 )

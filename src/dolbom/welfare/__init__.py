@@ -3,7 +3,7 @@
 from dolbom.welfare.catalogue import Catalogue, search, similar
 from dolbom.welfare.methods import METHODS
 from dolbom.welfare.model import Model, fit
-from dolbom.welfare.offers import recommend
-from dolbom.welfare.survey import surveyed
+from dolbom.welfare.offers import gaps, recommend
+from dolbom.welfare.survey import Question, surveyed
 
-__all__ = ["METHODS", "Catalogue", "Model", "fit", "recommend", "search", "similar", "surveyed"]
+__all__ = ["METHODS", "Catalogue", "Model", "Question", "fit", "gaps", "recommend", "search", "similar", "surveyed"]

@@ -1,51 +1,82 @@
 """Who may apply for what."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Sequence
+from functools import cache
 from typing import Any
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from dolbom.tables import note, spelling
 from dolbom.tables.regions import PROVINCES, region_key
-from dolbom.tables.values import as_yes_no
-from dolbom.tables.vocabulary import PEOPLE
-from dolbom.welfare.survey import column_of
-from dolbom.words import Phrase, phrase
+from dolbom.tables.values import as_numbers, as_text, as_yes_no, is_nothing, tidy
+from dolbom.welfare.rules import COMPARISONS, Rule
+from dolbom.welfare.survey import BASICS, column_of
+from dolbom.words import phrase
 
-Mask = NDArray[np.bool_]
+Verdicts = dict[Rule, NDArray[np.int8]]
+FAILED, UNKNOWN, MET = -1, 0, 1
 METROPOLISES = ("서울", "부산", "대구", "인천", "광주", "대전", "울산")
 
 
-def screen(people: pl.DataFrame, programmes: pl.DataFrame) -> tuple[Mask, list[list[tuple[Phrase | str, Mask]]]]:
-    """Whom a rule excludes (people by programmes), and each programme's questions with who has not answered."""
-    people = PEOPLE.filled(people)
-    excluded, unanswered = np.zeros((len(people), len(programmes)), bool), []
-    for n, programme in enumerate(programmes.iter_rows(named=True)):
-        rules = list(_rules(people, programme))
-        for _, met in rules:
-            excluded[:, n] |= ~met.fill_null(True).to_numpy()
-        unanswered.append([(question, met.is_null().to_numpy()) for question, met in rules])
-    return excluded, unanswered
+def verdicts_of(people: pl.DataFrame, rules: Sequence[Sequence[Rule]]) -> Verdicts:
+    """For each of the programmes' rules, whether each person meets it."""
+
+    @cache
+    def read(name: str, kind: str) -> tuple[NDArray[Any], NDArray[Any]]:
+        """A column's distinct answers, and which of them each person gave."""
+        if (column := column_of(people, name)) is None:
+            if name not in BASICS:
+                note(phrase("note.rule_not_asked", column=name))
+            return np.array([None if kind == "category" else np.nan]), np.zeros(len(people), int)
+        if name not in BASICS and column.dtype == pl.String and len(column) == 1:
+            column = tidy(column)
+        if kind != "category":
+            return (as_numbers(column) if kind == "number" else as_yes_no(column)).to_numpy(), np.arange(len(people))
+        text = as_text(column).fill_null("-")
+        distinct = text.unique().sort()
+        said = [None if blank else it for it, blank in zip(distinct, is_nothing(distinct), strict=True)]
+        return np.array(said, object), distinct.search_sorted(text).to_numpy()
+
+    verdicts = {}
+    for rule in dict.fromkeys(rule for each in rules for rule in each):
+        answers, given = read(rule.column, rule.kind)
+        if rule.kind == "category":
+            verdict = np.array([_choice_meets(answer, rule) for answer in answers], int)
+        else:
+            met = COMPARISONS[rule.test](np.floor(answers) if rule.column == "age" else answers, rule.number)
+            verdict = np.where(np.isnan(answers), UNKNOWN, np.where(met, MET, FAILED))
+        verdicts[rule] = verdict.astype(np.int8)[given]
+    return verdicts
 
 
-def _rules(people: pl.DataFrame, programme: dict[str, Any]) -> Iterator[tuple[Phrase | str, pl.Series]]:
-    """Each rule's question, and who meets it: null where that is not known."""
-    if programme["min_age"] or programme["max_age"] is not None:
-        oldest = np.inf if programme["max_age"] is None else programme["max_age"]
-        yield phrase("answer.age"), people["age"].floor().is_between(programme["min_age"] or 0, oldest)
-    if programme["sex"]:
-        yield phrase("answer.sex"), people["sex"] == programme["sex"]
-    if programme["region"] not in (None, "전국", "전체"):
-        areas = [area for area in re.split(r"[,;|/]", programme["region"]) if area.strip()]
-        answers = {name: {_lives_in(name, area) for area in areas} for name in people["region"].drop_nulls().unique()}
-        inside = {name: True in said or (None if None in said else False) for name, said in answers.items()}
-        yield phrase("answer.region"), people["region"].replace_strict(inside, default=None, return_dtype=pl.Boolean)
-    if programme["requires"]:
-        answer = column_of(people, programme["requires"])
-        blank = pl.repeat(None, len(people), dtype=pl.Boolean, eager=True)
-        yield programme["requires"], blank if answer is None else as_yes_no(answer) == 1
+def standing(verdicts: Verdicts, rules: Sequence[Sequence[Rule]], people: int) -> NDArray[np.int8]:
+    """People by programmes: the worst verdict of the programme's rules."""
+    worst = np.full((len(rules), people), MET, np.int8)
+    for row, each in zip(worst, rules, strict=True):
+        for rule in each:
+            np.minimum(row, verdicts[rule], out=row)
+    return worst.T
+
+
+def allowed(people: pl.DataFrame, rules: Sequence[Sequence[Rule]]) -> NDArray[np.bool_]:
+    """People by programmes: whom no rule excludes."""
+    found: NDArray[np.bool_] = standing(verdicts_of(people, rules), rules, len(people)) != FAILED
+    return found
+
+
+def _choice_meets(answer: str | None, rule: Rule) -> int:
+    if answer is None:
+        return UNKNOWN
+    matches = {_lives_in(answer, it) if rule.column == "region" else _same(answer, it) for it in rule.choices}
+    found = MET if True in matches else UNKNOWN if None in matches else FAILED
+    return found if rule.test == "=" else -found
+
+
+def _same(answer: str, choice: str) -> bool:
+    return answer == choice or (spelling(answer) == spelling(choice) and not re.search(r"\d", answer))
 
 
 def _lives_in(home: str, area: str) -> bool | None:

@@ -3,7 +3,7 @@
 import pkgutil
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Protocol, Self
+from typing import Any, Protocol, Self, runtime_checkable
 
 import numpy as np
 import polars as pl
@@ -17,9 +17,10 @@ Mask = NDArray[np.bool_]
 
 # Named and not imported, so that a method's libraries load only when it is used.
 METHODS = {
+    "boosting": "dolbom.welfare.boosting:Boosting",
     "cvae-cf": "dolbom.welfare.cvae:CvaeCf",
 }
-DEFAULT = "cvae-cf"
+DEFAULT = "boosting"
 
 
 @dataclass(frozen=True)
@@ -49,6 +50,14 @@ class Recommender(Protocol):
     @classmethod
     def restored(cls, about: dict[str, Any], arrays: list[NDArray[Any]]) -> Self:
         """From what `saved` gave. Raises `KeyError`, `TypeError` or `ValueError` if it was something else."""
+
+
+@runtime_checkable
+class Explaining(Protocol):
+    """A recommender that can account for its chances. Any other is asked again without each answer, which is slower."""
+
+    def effects(self, x: Floats, history: Mask, programmes: NDArray[np.intp]) -> Floats:
+        """For each row, what each column of `x` and then of `history` adds to the logit of that row's programme."""
 
 
 def recommender(method: str) -> type[Recommender]:

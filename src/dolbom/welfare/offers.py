@@ -1,23 +1,25 @@
-"""The programmes to offer each person, and why."""
+"""The programmes to offer each person, and the people who are most surely missing one."""
 
 from collections.abc import Iterator
 from datetime import date
-from typing import Any
 
 import numpy as np
 import polars as pl
 
 from dolbom import progress
-from dolbom.tables import Frame, encoded, note, read_together, refuse
+from dolbom.tables import Frame, note, read_together, refuse
 from dolbom.tables.times import day
-from dolbom.tables.vocabulary import ENROLMENTS
+from dolbom.tables.vocabulary import PEOPLE
 from dolbom.welfare import survey
-from dolbom.welfare.eligibility import screen
-from dolbom.welfare.model import Model, fit, matrix
+from dolbom.welfare.eligibility import FAILED, MET, standing, verdicts_of
+from dolbom.welfare.methods import DEFAULT, Floats, Mask
+from dolbom.welfare.model import NO_ENROLMENTS, Model, fit, matrix
+from dolbom.welfare.reasons import Known, reasons
 from dolbom.words import phrase
 
 C = pl.col
-PEOPLE_AT_ONCE = 20_000
+PEOPLE_AT_ONCE = 4096
+LEAST_CHANCE = 0.6
 SCHEMA = {"person": pl.String, "rank": pl.Int64, "programme": pl.String, "score": pl.Float64, "reason": pl.String}
 
 
@@ -30,66 +32,142 @@ def recommend(
     model: Model | None = None,
     top: int = 5,
     on: date | str | None = None,
-    method: str = "cvae-cf",
+    explained: int | None = None,
+    method: str = DEFAULT,
     seed: int = 0,
 ) -> pl.DataFrame:
     """Each person's `top` programmes, among those that no rule excludes and that they do not have.
 
-    With no `model`, one is fitted first. An enrolment that ended before `on` is one that the person no longer has;
-    without `on`, every enrolment counts.
+    With no `model`, one is fitted first. With one, `programmes` takes the place of the model's own table. An enrolment
+    that ended before `on` is one that the person no longer has; without `on`, every enrolment counts. With `explained`,
+    only that many rows get a reason.
     """
+    _check_top(top)
+    model = _ready(model, people, enrolments, programmes, questions, method, seed)
+    everyone, history = _read(model, people, enrolments)
+    offers = pl.concat(_offers(model, everyone, history, on, top, None, explained)).drop("merit")
+    if unserved := len(everyone) - (offers["rank"].to_numpy() == 1).sum():
+        note(phrase("note.no_offers", count=int(unserved)))
+    return offers
+
+
+def gaps(
+    people: Frame,
+    enrolments: Frame | None = None,
+    programmes: Frame | None = None,
+    questions: Frame | None = None,
+    *,
+    model: Model | None = None,
+    least_chance: float = LEAST_CHANCE,
+    top: int = 3,
+    on: date | str | None = None,
+    method: str = DEFAULT,
+    seed: int = 0,
+) -> pl.DataFrame:
+    """People who lack a programme that at least `least_chance` of those like them use: up to `top` each, surest first.
+
+    Where there were no enrolments to learn from, it lists those who are known to meet all of a programme's rules.
+    """
+    _check_top(top)
+    if not 0 <= least_chance <= 1:
+        refuse(phrase("bad.range", value=least_chance, low=0, high=1), "least_chance")
+    model = _ready(model, people, enrolments, programmes, questions, method, seed)
+    everyone, history = _read(model, people, enrolments)
+    if model.recommender:
+        if enrolments is None:
+            refuse(phrase("bad.gaps_need_enrolments"), "enrolments")
+        everyone = survey.surveyed(everyone, history)
+    found = pl.concat(_offers(model, everyone, history, on, top, least_chance, None))
+    ordered = found.sort("merit", "person", "rank", descending=[True, False, False])
+    return ordered.select(pl.int_range(1, pl.len() + 1).alias("rank"), "person", "programme", "score", "reason")
+
+
+def _check_top(top: int) -> None:
     if top < 1:
         refuse(phrase("bad.below", value=top, low=1), "top")
+
+
+def _ready(
+    model: Model | None,
+    people: Frame,
+    enrolments: Frame | None,
+    programmes: Frame | None,
+    questions: Frame | None,
+    method: str,
+    seed: int,
+) -> Model:
     if model is None:
-        if enrolments is None:
-            refuse(phrase("bad.model_or_enrolments"))
-        model = fit(people, enrolments, programmes, questions, method=method, seed=seed)
-    elif programmes is not None or questions is not None:
-        refuse(phrase("bad.model_has_them"))
+        return fit(people, enrolments, programmes, questions, method=method, seed=seed)
+    if questions is not None:
+        refuse(phrase("bad.model_has_questions"))
+    return model if programmes is None else model.offering(programmes)
+
+
+def _read(model: Model, people: Frame, enrolments: Frame | None) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """The reader takes a millisecond a column, so one person's answers go round it: the questions check them anyway."""
+    answers = []
+    if isinstance(people, pl.DataFrame) and len(people) == 1 and people.width > 1:
+        theirs = {question.column for question in model.questions} - PEOPLE.by_name.keys()
+        unused = PEOPLE.by_name.keys() - {"person", *survey.BASICS}
+        answers = [column for column in people if column.name in theirs]
+        people = pl.DataFrame([column for column in people if column.name not in theirs | unused])
     tables = read_together(people=people, enrolments=enrolments)
-    history = ENROLMENTS.filled(tables.get("enrolments", pl.DataFrame(schema=ENROLMENTS.schema("UTC"))))
-    if len(new := history.join(model.programmes, "programme", how="anti")):
-        note(phrase("note.new_programmes", count=len(new), value=new["programme"][0]))
-    current = history if on is None else history.remove(C("end") < day(on, "on"))
-    everyone = tables["people"]
-    if absent := [it.column for it in model.questions if survey.column_of(everyone, it.column) is None]:
-        note(phrase("note.not_asked", columns=absent))
-    survey.check_answers(everyone, {it.column: it.kind for it in model.questions})
-    slices = progress.track(
-        everyone.iter_slices(PEOPLE_AT_ONCE), phrase("progress.offers"), -(-len(everyone) // PEOPLE_AT_ONCE)
-    )
-    rows = [row for some in slices for row in _offers(model, some, history, current, top)]
-    return pl.DataFrame(rows, SCHEMA, orient="row")
+    history = tables.get("enrolments", NO_ENROLMENTS)
+    listed = {*model.learnt["programme"], *model.programmes["programme"]}
+    if new := set(history["programme"].unique()) - listed:
+        note(phrase("note.new_programmes", count=history["programme"].is_in(new).sum(), value=min(new)))
+    return tables["people"].hstack(answers) if len(tables["people"]) else tables["people"], history
 
 
 def _offers(
-    model: Model, people: pl.DataFrame, history: pl.DataFrame, current: pl.DataFrame, top: int
-) -> Iterator[tuple[Any, ...]]:
-    x, answers = survey.encode(people, model.questions)
-    chances = model.recommender.chances(x, matrix(history, people, model.programmes))
-    excluded, unanswered = screen(people, model.programmes)
-    chances[excluded | matrix(current, people, model.programmes)] = -1
-    best = np.argsort(-chances, axis=1, kind="stable")[:, :top]
+    model: Model,
+    people: pl.DataFrame,
+    enrolments: pl.DataFrame,
+    on: date | str | None,
+    top: int,
+    least_chance: float | None,
+    explained: int | None,
+) -> Iterator[pl.DataFrame]:
+    """Offers for some people at a time, each with the `merit` that it is ranked by."""
+    schema = SCHEMA | {"merit": pl.Float64}
+    yield pl.DataFrame(schema=schema)
+    today = None if on is None else day(on, "on")
+    current = enrolments.remove(C("end") < today) if today and "end" in enrolments else enrolments
+    history, held = matrix(enrolments, people, model.learnt), matrix(current, people, model.programmes)
+    answers, verdicts = survey.answers_of(people, model.asked), verdicts_of(people, model.rules)
+    status = standing(verdicts, model.rules, len(people))
+    starts = range(0, len(people), PEOPLE_AT_ONCE)
+    for at in progress.track(starts, phrase("progress.offers"), len(starts)):
+        some = slice(at, at + PEOPLE_AT_ONCE)
+        x = survey.inputs_of(answers[some], model.asked)
+        known = Known(answers[some], x, history[some], {rule: it[some] for rule, it in verdicts.items()})
+        chances = model.chances(people[some], x, known.history)
+        merit = chances if model.recommender else _merit_by_rules(model, known, status[some] == MET)
+        barred = held[some] | (status[some] == FAILED)
+        if least_chance is not None:
+            barred |= merit < (least_chance if model.recommender else 1)
+        best = np.argsort(np.where(barred, np.inf, -merit), axis=1, kind="stable")[:, :top]
+        rows, ranks = np.nonzero(~np.take_along_axis(barred, best, axis=1))
+        offered = best[rows, ranks]
+        why: list[str | None] = list(reasons(model, known, rows[:explained], offered[:explained]))
+        explained = None if explained is None else explained - len(why)
+        columns = [
+            people["person"][some].gather(rows),
+            ranks + 1,
+            model.programmes["programme"].gather(offered),
+            chances[rows, offered].astype(float).round(4),
+            why + [None] * (len(rows) - len(why)),
+            merit[rows, offered].astype(float),
+        ]
+        yield pl.DataFrame(dict(zip(schema, columns, strict=True)), schema, nan_to_null=True)
 
-    # The reason is the person's answer whose sharers most surely use the programme: the lower Wilson bound.
-    n, share = model.sharing[:, None].clip(1), model.using / model.sharing[:, None].clip(1)
-    surely = (share + 2 / n - 2 * np.sqrt(share * (1 - share) / n + 1 / n**2)) / (1 + 4 / n)
-    surely[1:][model.sharing[1:] < survey.LEAST_PEOPLE] = -1
-    telling = np.column_stack([np.where(answers, surely.T[column], -2).argmax(axis=1) for column in best.T])
-    shared = [phrase("answer.everyone"), *(answer for question in model.questions for answer in question.answers)]
-    programmes = model.programmes.to_dicts()
-    for row, person in enumerate(people["person"]):
-        for rank, (p, a) in enumerate(zip(best[row].tolist(), telling[row].tolist(), strict=True), 1):
-            if chances[row, p] < 0:
-                break
-            programme = programmes[p]
-            why = phrase(
-                "reason.offer",
-                programme=programme["name"] or programme["programme"],
-                answer=shared[a],
-                sharing=int(model.sharing[a]),
-                using=int(model.using[a, p]),
-            )
-            if to_ask := [question for question, blank in unanswered[p] if blank[row]]:
-                why = phrase("reason.offer_to_check", offer=why, questions=to_ask)
-            yield person, rank, programme["programme"], round(float(chances[row, p]), 4), encoded(why)
+
+def _merit_by_rules(model: Model, known: Known, sure: Mask) -> Floats:
+    """The more of its rules a person meets, the more a programme is meant for them. Below 0 if one is unanswered."""
+    met = np.zeros(sure.shape, np.float32)
+    for p, rules in enumerate(model.rules):
+        # Being of an age or a place says less than having a need, and a span of ages is one rule.
+        for column in {rule.column for rule in rules}:
+            passed = np.all([known.verdicts[rule] == MET for rule in rules if rule.column == column], axis=0)
+            met[:, p] += passed * {"region": 0.25, "sex": 0.25, "age": 1}.get(column, 2)
+    return np.where(sure, met, -1 / (1 + met))

@@ -10,7 +10,9 @@ import polars as pl
 from dolbom.tables import note, pick, refuse
 from dolbom.tables.regions import PROVINCES, loose_key, named_in, region_key
 from dolbom.tables.vocabulary import PROGRAMMES
-from dolbom.welfare.eligibility import Mask, screen
+from dolbom.welfare.eligibility import allowed
+from dolbom.welfare.methods import Mask
+from dolbom.welfare.rules import rules_of
 from dolbom.words import phrase
 
 C = pl.col
@@ -50,8 +52,8 @@ def for_region(programmes: pl.DataFrame, region: str) -> Mask:
 @lru_cache(256)
 def _closed_to(home: str, areas: tuple[str, ...]) -> list[str]:
     resident = pl.DataFrame({"person": ["resident"], "region": [home]})
-    excluded, _ = screen(resident, PROGRAMMES.filled(pl.DataFrame({"programme": areas, "region": areas})))
-    return list(compress(areas, excluded[0]))
+    rules = rules_of(PROGRAMMES.filled(pl.DataFrame({"programme": areas, "region": areas})))
+    return list(compress(areas, ~allowed(resident, rules)[0]))
 
 
 def _in_full(region: str, known: list[str]) -> str:

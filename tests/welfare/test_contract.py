@@ -1,0 +1,85 @@
+"""What every recommender must do, and what the default does besides."""
+
+import numpy as np
+import polars as pl
+import pytest
+from polars.testing import assert_frame_equal
+
+import dolbom
+from dolbom.welfare import METHODS, Model, fit, recommend
+
+C = pl.col
+
+
+def centre(count, seed):
+    """`aid` goes by income and `pair` by nothing but `club`. `lift` is asked about only of those who use a `chair`."""
+    rng = np.random.default_rng(seed)
+    income, age, club, chair = rng.uniform(0, 400, count), rng.integers(40, 90, count), *(rng.random((2, count)) < 0.4)
+    chances = {
+        "aid": np.where(income < 150, 0.8, 0.1),
+        "club": club * 1.0,
+        "pair": np.where(club, 0.9, 0.05),
+        "ramp": np.where(chair, 0.7, 0.05),
+        "elder": (age >= 65) * (income <= 300) * 0.5,
+    }
+    people = pl.DataFrame({"person": [f"SYN-{n}" for n in range(count)], "age": age, "income": income.round()})
+    people = people.with_columns(name="가상" + C("person"), lift=pl.when(pl.Series(chair)).then(pl.lit("no")))
+    people = people.with_columns(pl.Series(f"q{n}", rng.integers(0, 4, count)) for n in range(6))
+    used = [people.filter(rng.random(count) < it).select("person", programme=pl.lit(p)) for p, it in chances.items()]
+    return people, pl.concat(used)
+
+
+PROGRAMMES = pl.DataFrame(
+    {
+        "programme": ["aid", "club", "pair", "ramp", "elder", "unused"],
+        "min_age": [None] * 4 + [65, None],
+        "requires": [None] * 4 + ["income <= 300", None],
+    }
+)
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_every_method_heeds_the_rules_gives_reasons_and_survives_its_file(method):
+    (people, used), trained = centre(60, 1), centre(300, 0)
+    model = fit(*trained, PROGRAMMES, method=method)
+    offers = recommend(people, used, model=model, top=9)
+    pairs = people.join(PROGRAMMES, how="cross").remove((C("age") < 65) | (C("income") > 300), programme="elder")
+    expected = pairs.join(used, ["person", "programme"], how="anti")
+    assert sorted(offers["person", "programme"].rows()) == sorted(expected["person", "programme"].rows())
+    assert offers["score"].is_between(0, 1).sum() == len(offers)
+    assert offers.select((C("score").diff().over("person") <= 0).all()).item()
+    assert dolbom.in_words(offers, "ko")["reason"].str.contains("이용 내역 없음 · ").all()
+
+    for again in (Model.from_bytes(model.to_bytes()), fit(*trained, PROGRAMMES, method=method)):
+        assert_frame_equal(recommend(people, used, model=again, top=9), offers)
+    alone = recommend(people[0], used.filter(person="SYN-0"), model=model, top=9)
+    assert_frame_equal(alone, offers.filter(person="SYN-0"), abs_tol=2e-4)
+    stranger = dolbom.in_words(recommend(people[0].select("person"), model=model, top=9))
+    assert "check: age, income" in stranger.filter(programme="elder")["reason"].item()
+
+
+@pytest.fixture(scope="module")
+def default():
+    return fit(*centre(3000, 0), PROGRAMMES)
+
+
+@pytest.mark.parametrize("columns", [pl.all(), C("person", "income", "q1"), C("person")])
+def test_scores_are_calibrated_from_a_whole_survey_a_part_or_none(default, columns):
+    people, used = centre(3000, 2)
+    offers = recommend(people.select(columns), model=default, top=9, explained=0).remove(programme="unused")
+    offers = offers.join(used.with_columns(used=1), ["person", "programme"], "left").fill_null(0)
+    bands = offers.group_by("programme", C("score") > 0.5).agg(pl.len(), off=(C("score") - C("used")).mean())
+    assert bands.filter(C("len") > 200)["off"].abs().max() < 0.06
+
+
+def test_a_history_alone_is_enough_and_is_named_in_the_reason(default):
+    had = pl.DataFrame({"person": ["a"], "programme": ["club"]})
+    best = dolbom.in_words(recommend(had.select("person"), had, model=default)).row(0, named=True)
+    assert (best["programme"], best["reason"]) == ("pair", "No enrolment in pair · raised by use of club")
+    assert best["score"] == pytest.approx(0.9, abs=0.06)
+
+
+def test_no_is_apart_from_not_asked(default):
+    people = centre(200, 3)[0]
+    ramp = recommend(people, model=default, top=9).filter(programme="ramp").join(people, "person")
+    assert ramp.filter(lift="no")["score"].mean() > 0.6 > 0.1 > ramp.filter(C("lift").is_null())["score"].mean()

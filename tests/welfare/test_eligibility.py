@@ -1,0 +1,66 @@
+import polars as pl
+import pytest
+from rows import noted, refusal, table
+
+import dolbom
+from dolbom.welfare import Model, fit, gaps, recommend
+
+PEOPLE = table("""
+    person age  sex 소득      독거   주거
+    a      64.9 여  1,000,000 예     월세
+    b      65   남  2280000   아니오 자가
+    c      80   여  2280001   예     전세
+    d      _    _   _         _      _
+""")
+
+
+def offered(requires):
+    """Who is offered the programme, in capitals where there is something to check."""
+    found = dolbom.in_words(recommend(PEOPLE, programmes=pl.DataFrame({"programme": ["x"], "requires": [requires]})))
+    return "".join(who.upper() if "check:" in why else who for who, why in found["person", "reason"].rows())
+
+
+@pytest.mark.parametrize(
+    ("requires", "expected"),
+    [
+        ("소득 <= 2,280,000", "abD"),
+        ("소득 2280000 미만", "aD"),
+        ("소득≥2280000", "bcD"),
+        ("소득 > 1000000, 소득 <= 2280000", "bD"),
+        ("독거; 나이 >= 65", "cD"),
+        ("독거, 소득 < 2,000,000", "aD"),
+        ("독거 = 아니오", "bD"),
+        ("주거 = 월세|전세", "acD"),
+        ("주거 = 월세, 전세", "acD"),
+        ("주거 != 자가", "acD"),
+        ("성별 = 남", "bD"),
+        ("장애", "ABCD"),
+        ("없음", "abcd"),
+    ],
+)
+def test_a_rule_excludes_those_who_fail_it_and_asks_those_who_have_not_answered(requires, expected):
+    assert offered(requires) == expected
+
+
+@pytest.mark.parametrize("requires", ["소득 <= 228만원", "1 < 소득 < 2", "<= 3", "주거 ="])
+def test_a_rule_that_cannot_be_read_is_refused(requires):
+    assert f'cannot read the rule "{requires}" of x' in refusal(offered, requires)
+
+
+def test_with_no_enrolments_the_programme_meant_most_for_a_person_comes_first():
+    programmes = table("programme min_age requires\n all _ _\n elder 65 _\n lone 65 독거\n unsure _ 장애")
+    model = Model.from_bytes(fit(PEOPLE, programmes=programmes).to_bytes())
+    offers = recommend(PEOPLE, model=model).filter(person="c")
+    assert offers["programme"].to_list() == ["lone", "elder", "all", "unsure"]
+    assert offers["score"].null_count() == 4
+    assert gaps(PEOPLE, model=model)["person", "programme"].rows() == [("c", "lone"), ("b", "elder"), ("c", "elder")]
+
+
+def test_a_person_eligible_for_nothing_has_no_row_and_is_counted():
+    offers, notes = noted(recommend, PEOPLE.head(1), programmes=table("programme min_age\n x 65"))
+    assert offers.is_empty()
+    assert "nothing to offer 1 person" in notes
+
+
+def test_there_must_be_something_to_offer():
+    assert "no programmes to offer" in refusal(recommend, PEOPLE)
