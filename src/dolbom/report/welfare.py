@@ -11,7 +11,7 @@ from dolbom.report.rendering import render
 from dolbom.words import Language, language, phrase, say
 
 if TYPE_CHECKING:
-    from dolbom.welfare.evaluation import Catalogue, Evaluation
+    from dolbom.welfare.evaluation import Evaluation, Selection
 
 C = pl.col
 SETTINGS = ("warm", "cold")
@@ -81,7 +81,7 @@ def _programme_maps(programmes: pl.DataFrame, seed: int, speak: Say) -> list[Cha
     return charts
 
 
-def _people_maps(catalogues: dict[str, "Catalogue"], method: str, seed: int, speak: Say) -> list[Chart]:
+def _people_maps(catalogues: dict[str, "Selection"], method: str, seed: int, speak: Say) -> list[Chart]:
     """The programmes with the most dots have a colour each, which is the same in every map. The rest share grey."""
     from dolbom.welfare.paper.maps import people_map
 

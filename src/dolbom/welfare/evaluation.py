@@ -22,11 +22,11 @@ C = pl.col
 BASELINE = "popularity"
 FOLDS, ENOUGH_PEOPLE, LEAST_PEOPLE = 5, 2_000, 20
 SELDOM = 2 / 3
-TRIAL = ("method", "setting", "catalogue")
+ROW = ("method", "setting", "catalogue")
 
 
 @dataclass(frozen=True)
-class Catalogue:
+class Selection:
     """The programmes of one comparison, those `left_out` of it, and a model of each method from its first fold."""
 
     people: pl.DataFrame
@@ -42,7 +42,7 @@ class Evaluation:
 
     scores: pl.DataFrame
     groups: pl.DataFrame
-    catalogues: dict[str, Catalogue]
+    catalogues: dict[str, Selection]
     top: int
     seed: int
 
@@ -92,7 +92,7 @@ def evaluate(
     each = pl.concat(outcomes).with_columns(
         gain=C("ndcg") - C("ndcg").filter(C("method") == BASELINE).first().over("person", "setting", "catalogue")
     )
-    scores = _summary(each, TRIAL)
+    scores = _summary(each, ROW)
     by_group = _by_group(each, groups, scores)
     _note_unserved(by_group, chosen[0])
     return Evaluation(scores, by_group, catalogues, top, seed)
@@ -112,13 +112,13 @@ def _methods(named: Sequence[str] | None) -> list[str]:
 
 def _catalogues(
     people: pl.DataFrame, used: pl.DataFrame, listed: pl.DataFrame, rare_below: int, catch_all: Sequence[str]
-) -> dict[str, Catalogue]:
+) -> dict[str, Selection]:
     """As in the paper, people who have only programmes that are left out go with them."""
     if unknown := [it for it in catch_all if it not in listed["programme"] and it not in listed["name"]]:
         refuse(phrase("bad.catch_all", value=unknown[0]), "catch_all")
     users = C("programme").replace_strict(dict(used["programme"].value_counts().rows()), default=0)
     rare, named = users < rare_below, pl.any_horizontal(C("programme", "name").is_in(list(catch_all))).fill_null(False)
-    catalogues: dict[str, Catalogue] = {}
+    catalogues: dict[str, Selection] = {}
     for name, goes in {"all": pl.lit(False), "no_rare": rare, "no_catch_all": rare | named}.items():
         kept, left_out = listed.remove(goes), listed.filter(goes).select(pl.coalesce("name", "programme")).to_series()
         if any(len(kept) == len(earlier.programmes) for earlier in catalogues.values()):
@@ -129,7 +129,7 @@ def _catalogues(
             refuse(phrase(why, count=enrolled, least=LEAST_PEOPLE))
         gone = used.join(still, "person", "anti")
         staying = people.join(gone, "person", "anti", maintain_order="left")
-        catalogues[name] = Catalogue(staying, still, kept, left_out.to_list(), {})
+        catalogues[name] = Selection(staying, still, kept, left_out.to_list(), {})
     if rare_below > 0 and "no_rare" not in catalogues:
         note(phrase("note.none_rare", count=rare_below))
     return catalogues
@@ -147,7 +147,7 @@ def _tried(model: Model, people: pl.DataFrame, used: pl.DataFrame, top: int) -> 
     hide = (pl.len().over("person") > 1) & C("person").is_first_distinct()
     settings = {"warm": (used.remove(hide), used.filter(hide)), "cold": (None, used)}
     return pl.concat(
-        _outcomes(people, recommend(people, history, model=model, top=top), wanted, top).with_columns(
+        _outcomes(people, recommend(people, history, model=model, top=top, explained=0), wanted, top).with_columns(
             setting=pl.lit(setting), enrolled=C("person").is_in(used["person"].implode())
         )
         for setting, (history, wanted) in settings.items()
@@ -201,12 +201,12 @@ def _summary(each: pl.DataFrame, by: Sequence[str]) -> pl.DataFrame:
 def _by_group(each: pl.DataFrame, groups: pl.DataFrame, scores: pl.DataFrame) -> pl.DataFrame:
     """A small group's figures would be noise, and could tell of one person."""
     members = each.join(groups, "person", maintain_order="left").sort("order", maintain_order=True)
-    rows = _summary(members, (*TRIAL, "split", "group"))
+    rows = _summary(members, (*ROW, "split", "group"))
     if small := rows.filter(C("people") < LEAST_PEOPLE, catalogue="all").n_unique(["split", "group"]):
         note(phrase("note.small_groups", count=small, least=LEAST_PEOPLE))
     of_scored = C("^(ndcg|recall|gain).*$", "scored")
     rows = rows.filter(C("people") >= LEAST_PEOPLE).with_columns(pl.when(C("scored") >= LEAST_PEOPLE).then(of_scored))
-    everyone = rows.select(TRIAL).join(scores, TRIAL, maintain_order="left")
+    everyone = rows.select(ROW).join(scores, ROW, maintain_order="left")
     return rows.with_columns(
         behind=C("ndcg_high") < everyone["ndcg_low"], seldom_enrolled=C("enrolled") < SELDOM * everyone["enrolled"]
     )

@@ -3,7 +3,7 @@
 import pkgutil
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Protocol, Self
+from typing import Any, Protocol, Self, runtime_checkable
 
 import numpy as np
 import polars as pl
@@ -17,6 +17,7 @@ Mask = NDArray[np.bool_]
 
 # Named and not imported, so that a method's libraries load only when it is used.
 METHODS = {
+    "boosting": "dolbom.welfare.boosting:Boosting",
     "popularity": "dolbom.welfare.popularity:Popularity",
     "mf": "dolbom.welfare.paper.mf:Mf",
     "vae-cf": "dolbom.welfare.paper.vae:VaeCf",
@@ -24,7 +25,7 @@ METHODS = {
     "cvae-cf-2": "dolbom.welfare.paper.vae:CvaeCfJamo",
     "cvae-cf-2-syllables": "dolbom.welfare.paper.vae:CvaeCfSyllables",
 }
-DEFAULT = "cvae-cf"
+DEFAULT = "boosting"
 
 
 @dataclass(frozen=True)
@@ -54,6 +55,14 @@ class Recommender(Protocol):
     @classmethod
     def restored(cls, about: dict[str, Any], arrays: list[NDArray[Any]]) -> Self:
         """From what `saved` gave. Raises `KeyError`, `TypeError` or `ValueError` if it was something else."""
+
+
+@runtime_checkable
+class Explaining(Protocol):
+    """A recommender that can account for its chances. Any other is asked again without each answer, which is slower."""
+
+    def effects(self, x: Floats, history: Mask, programmes: NDArray[np.intp]) -> Floats:
+        """For each row, what each column of `x` and then of `history` adds to the logit of that row's programme."""
 
 
 def recommender(method: str) -> type[Recommender]:

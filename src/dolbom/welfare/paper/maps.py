@@ -27,7 +27,7 @@ def people_map(model: Model, people: pl.DataFrame, enrolments: pl.DataFrame, *, 
     rarest = enrolments.sort(pl.len().over("programme"), "programme").unique("person", keep="first").sort("person")
     rarest = rarest.sample(min(len(rarest), MOST_PEOPLE), shuffle=True, seed=seed)
     shown = rarest.select("person").join(people, "person", maintain_order="left")
-    x, history = survey.encode(shown, model.questions)[0], matrix(enrolments, shown, model.programmes)
+    x, history = survey.encode(shown, model.asked)[0], matrix(enrolments, shown, model.learnt)
     return rarest.select("programme", *_plane(model.recommender.latents(x, history), seed))
 
 
