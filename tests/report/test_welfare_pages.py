@@ -1,13 +1,17 @@
 import re
 import sys
+from pathlib import Path
 
 import polars as pl
+import pytest
 from report.test_page import MARKUP
 from rows import table
 from tastes import PROGRAMMES, two_tastes
+from typer.testing import CliRunner
 
+from dolbom.cli import app
 from dolbom.report import comparison_page, sheets_page
-from dolbom.welfare import evaluate, recommend
+from dolbom.welfare import evaluate, fit, recommend
 
 C = pl.col
 PEOPLE, ENROLMENTS = two_tastes(100)
@@ -58,6 +62,20 @@ def test_each_person_prints_on_a_page_of_their_own_and_one_can_be_chosen(visit):
 
 def test_a_page_says_how_many_people_it_leaves_out_or_that_it_has_none():
     people = pl.DataFrame({"person": [f"p{n}" for n in range(1003)]})
-    offers = people.join(table("programme reason\n a why"), how="cross")
+    offers = recommend(people, programmes=table("programme\n a"))
     assert "3 more people" in sheets_page(offers, people, lang="en")
     assert "nothing to offer" in sheets_page(offers.clear(), people, lang="en")
+
+
+@pytest.mark.parametrize("command", ["recommend", "gaps"])
+def test_the_commands_write_a_sheet_for_everyone_in_their_table(visit, tmp_path, monkeypatch, command):
+    monkeypatch.chdir(tmp_path)
+    PEOPLE.write_csv("people.csv")
+    ENROLMENTS.write_csv("used.csv")
+    Path("saved").write_bytes(fit(PEOPLE, ENROLMENTS, NAMED.with_columns(description=pl.lit("주 2회"))).to_bytes())
+    given = "--people people.csv --enrolments used.csv --model saved --on 2025.3.4 --lang ko"
+    result = CliRunner().invoke(app, f"welfare {command} {given} -o out.csv --report sheets.html".split())
+    assert result.exit_code == 0
+    page, listed = visit(Path("sheets.html").read_text("utf-8")), pl.read_csv("out.csv")["person"]
+    assert page.locator(".sheet h2").all_inner_texts() == listed.unique(maintain_order=True).to_list()
+    assert all(it in page.locator(".sheet").first.inner_text() for it in ("2025-03-04", "주 2회", "창구 3", "신청함"))

@@ -46,10 +46,11 @@ def test_a_person_with_more_programmes_than_offers_can_still_have_the_best_list(
     assert scores.select("setting", "ndcg", "recall").rows() == [("warm", 1, 1), ("cold", 1, 0.6667)]
 
 
-def test_nobody_is_scored_by_a_model_that_learnt_from_them():
-    # Each programme has one user, so it is the least popular just when that user is held out.
-    scores = baseline(*using(**{f"own{n}": [n] for n in range(30)})).scores
-    assert scores["ndcg"].to_list() == [None, 0]
+def test_a_small_centre_is_held_out_a_fifth_at_a_time_until_everyone_is_scored():
+    # Each programme has one user, so a fifth of them are unknown to a model.
+    judged = baseline(*using(**{f"own{n}": [n] for n in range(30)}))
+    assert judged.catalogues["all"].models["popularity"].uptake.count(0) == 6
+    assert judged.scores["scored"].to_list() == [0, 30]
 
 
 def test_a_method_that_reads_the_survey_clearly_gains_on_popularity_and_one_that_does_not_needs_a_history():

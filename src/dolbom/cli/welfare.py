@@ -9,6 +9,8 @@ import dolbom
 from dolbom.cli.options import SEOUL, Columns, Lang, Method, Out, People, Seed, Tz
 
 if TYPE_CHECKING:
+    from polars import DataFrame
+
     from dolbom.welfare import Model
 
 DEFAULT = "boosting"
@@ -18,6 +20,7 @@ Questions = Annotated[Path | None, typer.Option(help="The questions table. Defau
 Enrolments = Annotated[Path | None, typer.Option(help="The enrolments table: who has or had which programme.")]
 Saved = Annotated[Path | None, typer.Option(help="A file from `welfare fit`. Default: fit first.")]
 On = Annotated[str | None, typer.Option(metavar="DATE", help="The day, for enrolments that end. Default: today.")]
+Sheets = Annotated[Path | None, typer.Option(metavar="FILE.html", help="Also write a printable sheet for each person.")]
 
 
 @app.command()
@@ -51,6 +54,7 @@ def recommend(
     out: Out = None,
     top: Annotated[int, typer.Option(help="How many programmes for each person.")] = 5,
     on: On = None,
+    report: Sheets = None,
     programmes: Programmes = None,
     questions: Questions = None,
     method: Method = DEFAULT,
@@ -63,14 +67,15 @@ def recommend(
     from dolbom.cli import terminal
 
     with terminal.command():
-        fitted = _loaded(model, out)
+        fitted = _loaded(model, out, report)
         sources = {"people": people, "enrolments": enrolments, "programmes": programmes, "questions": questions}
-        tables = terminal.read(sources, tz, columns, terminal.table_file(out))
-        shown = terminal.ROWS_ON_SCREEN if out is None and sys.stdout.isatty() else None
+        tables = terminal.read(sources, tz, columns, terminal.table_file(out, report))
+        shown = terminal.ROWS_ON_SCREEN if not (out or report) and sys.stdout.isatty() else None
         offers = dolbom.welfare.recommend(
             **tables, model=fitted, top=top, on=on or date.today(), explained=shown, method=method, seed=seed
         )
-    terminal.deliver(offers, out)
+        pages = {report: _sheets(offers, tables, fitted, on)} if report else {}
+    terminal.deliver(offers, out, pages=pages)
 
 
 @app.command()
@@ -82,6 +87,7 @@ def gaps(
     least_chance: Annotated[float, typer.Option(help="The lowest score to list, from 0 to 1.")] = 0.6,
     top: Annotated[int, typer.Option(help="The most programmes for one person.")] = 3,
     on: On = None,
+    report: Sheets = None,
     programmes: Programmes = None,
     questions: Questions = None,
     method: Method = DEFAULT,
@@ -94,18 +100,24 @@ def gaps(
     from dolbom.cli import terminal
 
     with terminal.command():
-        fitted = _loaded(model, out)
+        fitted = _loaded(model, out, report)
         sources = {"people": people, "enrolments": enrolments, "programmes": programmes, "questions": questions}
-        tables = terminal.read(sources, tz, columns, terminal.table_file(out))
+        tables = terminal.read(sources, tz, columns, terminal.table_file(out, report))
         found = dolbom.welfare.gaps(
             **tables, model=fitted, least_chance=least_chance, top=top, on=on or date.today(), method=method, seed=seed
         )
-    terminal.deliver(found, out)
+        pages = {report: _sheets(found, tables, fitted, on)} if report else {}
+    terminal.deliver(found, out, pages=pages)
 
 
-def _loaded(model: Path | None, out: Path | None) -> "Model | None":
+def _loaded(model: Path | None, *outputs: Path | None) -> "Model | None":
     from dolbom.cli import terminal
     from dolbom.tables.sheets import bytes_of
 
-    terminal.spare([model], [out])
+    terminal.spare([model], outputs)
     return dolbom.welfare.Model.from_bytes(bytes_of(model), model.name) if model else None
+
+
+def _sheets(offers: "DataFrame", tables: dict[str, "DataFrame"], model: "Model | None", on: str | None) -> str:
+    programmes = tables.get("programmes", model.programmes if model else None)
+    return dolbom.report.sheets_page(offers, tables["people"], programmes, on=on or date.today())

@@ -1,18 +1,28 @@
 """A printable sheet for each person, of the programmes to tell them about."""
 
+import json
 from dataclasses import dataclass
 from datetime import date
-from typing import Any
 
 import polars as pl
 
 from dolbom.report.rendering import render
-from dolbom.tables import Frame, in_words, read_together
+from dolbom.tables import Frame, read_together
+from dolbom.tables.times import day
 from dolbom.tables.vocabulary import PEOPLE, PROGRAMMES
-from dolbom.words import Language, language
+from dolbom.words import Language, Phrase, language
 
 C = pl.col
 MOST_SHEETS = 1_000
+
+
+@dataclass(frozen=True)
+class Offer:
+    """`lines` are the parts of its reason: what raised it, the rules met, what to check and how to apply."""
+
+    name: str
+    description: str | None
+    lines: list[Phrase]
 
 
 @dataclass(frozen=True)
@@ -22,23 +32,19 @@ class Sheet:
     person: str
     name: str | None
     nurse: str | None
-    offers: list[dict[str, Any]]
+    offers: list[Offer]
 
 
-def sheets(
-    offers: pl.DataFrame, people: Frame, programmes: Frame | None = None, lang: Language | None = None
-) -> list[Sheet]:
-    """A sheet for each person in a table from `recommend` or `gaps`, in the order in which they first appear."""
+def sheets(offers: pl.DataFrame, people: Frame, programmes: Frame | None = None) -> list[Sheet]:
+    """A sheet for each person, in their order in `offers`: a table from `recommend` or `gaps` with all its reasons."""
     tables = read_together(people=people, programmes=programmes)
-    listed = PROGRAMMES.filled(tables.get("programmes", offers.select("programme").unique()))
-    rows = in_words(offers.select("person", "programme", "reason"), lang).join(
-        listed.select("programme", "name", "description"), "programme", "left", maintain_order="left"
-    )
-    each = rows.group_by("person", maintain_order=True).agg(
-        offers=pl.struct("reason", "description", name=pl.coalesce("name", "programme"))
-    )
-    who = PEOPLE.filled(tables["people"]).select("person", "name", "nurse")
-    return [Sheet(**row) for row in each.join(who, "person", "left", maintain_order="left").to_dicts()]
+    described = dict(PROGRAMMES.filled(tables.get("programmes", offers.clear()))["programme", "description"].rows())
+    who = PEOPLE.filled(tables["people"].join(offers, "person", "semi"))["person", "name", "nurse"]
+    made = {person: Sheet(person, name, nurse, []) for person, name, nurse in who.rows()}
+    for person, programme, reason in offers.select("person", "programme", "reason").rows():
+        lacks, *lines = filter(None, json.loads(reason)["parts"])
+        made[person].offers.append(Offer(lacks["programme"], described.get(programme), lines))
+    return [made[person] for person in offers["person"].unique(maintain_order=True)]
 
 
 def sheets_page(
@@ -46,10 +52,12 @@ def sheets_page(
     people: Frame,
     programmes: Frame | None = None,
     *,
-    on: date | None = None,
+    on: date | str | None = None,
     lang: Language | None = None,
 ) -> str:
     """One HTML file that needs no network, with the first `MOST_SHEETS` people's sheets."""
-    lang, everyone = lang or language(), offers["person"].unique(maintain_order=True)
-    shown = sheets(offers.filter(C("person").is_in(everyone[:MOST_SHEETS].implode())), people, programmes, lang)
-    return render("sheets.html", lang, sheets=shown, unshown=len(everyone) - len(shown), on=on)
+    everyone = offers["person"].unique(maintain_order=True)
+    shown = sheets(offers.filter(C("person").is_in(everyone[:MOST_SHEETS].implode())), people, programmes)
+    return render(
+        "sheets.html", lang or language(), sheets=shown, unshown=len(everyone) - len(shown), on=on and day(on, "on")
+    )
