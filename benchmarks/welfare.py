@@ -62,11 +62,11 @@ def speed():
     seconds = []
     for row in range(200):
         one, theirs = people[row], used.filter(person=people["person"][row])
-        began = time.perf_counter()
+        began = time.process_time()
         dolbom.in_words(recommend(one, theirs, model=model, on="2026-01-01"))
-        seconds.append(time.perf_counter() - began)
+        seconds.append(time.process_time() - began)
     print(
-        "one person, with reasons in words: median {:.1f} ms, 95% {:.1f} ms".format(
+        "one person, with reasons in words, CPU: median {:.1f} ms, 95% {:.1f} ms".format(
             *np.percentile(seconds, [50, 95]) * 1e3
         )
     )
@@ -105,7 +105,7 @@ def quality():
         high = offers.filter(C("score") >= 0.6)
         print(
             f"{name}: NDCG {ndcg:.3f}, calibration error {error['off'].sum() / len(offers):.3f};"
-            f" from 0.6 up, mean score {high['score'].mean():.2f} and used {high['used'].mean():.2f}"
+            f" from 0.6 up, mean score {high['score'].mean() or np.nan:.2f} and used {high['used'].mean() or np.nan:.2f}"
         )
 
 

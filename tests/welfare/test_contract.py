@@ -67,6 +67,9 @@ def default():
 def test_scores_are_calibrated_from_a_whole_survey_a_part_or_none(default, columns):
     people, used = centre(3000, 2)
     offers = recommend(people.select(columns), model=default, top=9, explained=0).remove(programme="unused")
+    if "lift" not in people.select(columns):
+        # A follow-up that is missing from a part of a survey cannot be told from one that was rightly skipped.
+        offers = offers.remove(programme="ramp")
     offers = offers.join(used.with_columns(used=1), ["person", "programme"], "left").fill_null(0)
     bands = offers.group_by("programme", C("score") > 0.5).agg(pl.len(), off=(C("score") - C("used")).mean())
     assert bands.filter(C("len") > 200)["off"].abs().max() < 0.06

@@ -11,13 +11,14 @@ from numpy.typing import NDArray
 
 from dolbom.tables import note, spelling
 from dolbom.tables.regions import PROVINCES, region_key
-from dolbom.tables.values import as_numbers, as_text, as_yes_no, is_nothing, tidy
+from dolbom.tables.values import NO, NOTHING, as_text
 from dolbom.welfare.rules import COMPARISONS, Rule
-from dolbom.welfare.survey import BASICS, column_of
+from dolbom.welfare.survey import BASICS, Question, column_of
 from dolbom.words import phrase
 
 Verdicts = dict[Rule, NDArray[np.int8]]
 FAILED, UNKNOWN, MET = -1, 0, 1
+BLANKS = {"", *NOTHING} - {*NO}  # "없음" is an answer to a question with choices
 METROPOLISES = ("서울", "부산", "대구", "인천", "광주", "대전", "울산")
 
 
@@ -31,14 +32,12 @@ def verdicts_of(people: pl.DataFrame, rules: Sequence[Sequence[Rule]]) -> Verdic
             if name not in BASICS:
                 note(phrase("note.rule_not_asked", column=name))
             return np.array([None if kind == "category" else np.nan]), np.zeros(len(people), int)
-        if name not in BASICS and column.dtype == pl.String and len(column) == 1:
-            column = tidy(column)
         if kind != "category":
-            return (as_numbers(column) if kind == "number" else as_yes_no(column)).to_numpy(), np.arange(len(people))
-        text = as_text(column).fill_null("-")
-        distinct = text.unique().sort()
-        said = [None if blank else it for it, blank in zip(distinct, is_nothing(distinct), strict=True)]
-        return np.array(said, object), distinct.search_sorted(text).to_numpy()
+            return Question(name, kind).read(column), np.arange(len(people))
+        text = as_text(column).to_list()
+        places = {answer: n for n, answer in enumerate(dict.fromkeys(text))}
+        said = [None if (it or "").strip().lower() in BLANKS else it.strip() for it in places]
+        return np.array(said, object), np.array([places[answer] for answer in text], int)
 
     verdicts = {}
     for rule in dict.fromkeys(rule for each in rules for rule in each):

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from datetime import date
+from functools import lru_cache
 
 import numpy as np
 import polars as pl
@@ -21,6 +22,7 @@ C = pl.col
 PEOPLE_AT_ONCE = 4096
 LEAST_CHANCE = 0.6
 SCHEMA = {"person": pl.String, "rank": pl.Int64, "programme": pl.String, "score": pl.Float64, "reason": pl.String}
+_day = lru_cache(8)(day)  # reading a date from text takes as long as the rest of one person's offers
 
 
 def recommend(
@@ -131,7 +133,7 @@ def _offers(
     """Offers for some people at a time, each with the `merit` that it is ranked by."""
     schema = SCHEMA | {"merit": pl.Float64}
     yield pl.DataFrame(schema=schema)
-    today = None if on is None else day(on, "on")
+    today = None if on is None else _day(on, "on")
     current = enrolments.remove(C("end") < today) if today and "end" in enrolments else enrolments
     history, held = matrix(enrolments, people, model.learnt), matrix(current, people, model.programmes)
     answers, verdicts = survey.answers_of(people, model.asked), verdicts_of(people, model.rules)

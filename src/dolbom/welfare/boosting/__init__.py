@@ -18,9 +18,10 @@ from dolbom.welfare.boosting.forests import Forests, Inputs, Settings, Target
 from dolbom.welfare.methods import Floats, Mask, Training
 from dolbom.words import phrase
 
-SETTINGS = Settings()
+WHOLE, PART = Settings(), Settings(rounds=60, rate=0.18, ridge=20)
 MOST_CUTS = 100
-NO_SURVEY = 0.15  # of the people, when learning from parts of surveys
+# Among the people who stand for parts of surveys: how far the share kept reaches below 0, and who keeps the basics.
+NO_SURVEY, REGISTERED = 0.15, 0.6
 SURELY_A_PART = 1.0  # a logit. In doubt, a survey is whole
 CASES = list(product((False, True), repeat=2))  # whether the survey is a part, and whether there is a history
 
@@ -39,7 +40,7 @@ class Boosting:
     forests: Sequence[Forests]
 
     @classmethod
-    def fit(cls, training: Training, seed: int, settings: Settings = SETTINGS) -> Self:
+    def fit(cls, training: Training, seed: int) -> Self:
         rng, x, used = np.random.default_rng(seed % 2**32), training.x, training.used
         (count, width), starts = x.shape, survey.starts(training.questions)
         numbers = starts[:-1][np.array([question.numeric for question in training.questions], bool)]
@@ -58,10 +59,11 @@ class Boosting:
 
             for part, history in CASES:
                 if part and not history:
-                    _hide_answers(inputs, starts, rng)
+                    _hide_answers(inputs, training.questions, rng)
                 if not history:
                     blanks.append(_answered(inputs.x[:20_000], starts))
                 seen = inputs if history else inputs.first(width)
+                settings = PART if part else WHOLE
                 # With few inputs there is no time to save by trying only some.
                 it = replace(settings, tried=max(settings.tried, 20 / seen.x.shape[1]))
                 forests.append(Forests.fit(seen, targets(part, history), it, rng))
@@ -83,7 +85,9 @@ class Boosting:
     def _cases(self, x: Floats, history: Mask) -> Iterator[tuple[Forests, Mask, Inputs]]:
         """Each set of forests, with the people whom it serves and their inputs."""
         inputs = _inputs(x, history, self.numbers, self.cuts)
-        parts = self.judge.logits(_answered(x, self.starts))[:, 0] > SURELY_A_PART
+        answered = _answered(x, self.starts)
+        _tell_how_much_is_known(inputs, answered)
+        parts = self.judge.logits(answered)[:, 0] > SURELY_A_PART
         for (part, known), forests in zip(CASES, self.forests, strict=True):
             if (rows := (parts == part) & (history.any(axis=1) == known)).any():
                 yield forests, rows, inputs.first(forests.weights.shape[1]).of(rows)
@@ -121,12 +125,19 @@ def _inputs(x: Floats, history: Mask, numbers: NDArray[np.int64], cuts: Floats) 
     return Inputs(both, bins)
 
 
-def _hide_answers(inputs: Inputs, starts: NDArray[np.int64], rng: np.random.Generator) -> None:
-    """Each person keeps their own share of their answers, and some keep none."""
-    kept = rng.uniform(-NO_SURVEY, 1, len(inputs.x))
-    for first, end in pairwise(starts):
-        hidden = rng.random(len(kept)) > kept
+def _hide_answers(inputs: Inputs, questions: Sequence[survey.Question], rng: np.random.Generator) -> None:
+    """Each person keeps their own share of their answers, and some keep none. Age, sex and region are mostly known."""
+    kept, starts = rng.uniform(-NO_SURVEY, 1, len(inputs.x)), survey.starts(questions)
+    registered = np.where(rng.random(len(kept)) < REGISTERED, 1, kept)
+    for question, (first, end) in zip(questions, pairwise(starts), strict=True):
+        hidden = rng.random(len(kept)) > (registered if question.column in survey.BASICS else kept)
         inputs.x[hidden, first:end] = inputs.bins[hidden, first:end] = 0
+    _tell_how_much_is_known(inputs, _answered(inputs.x, starts))
+
+
+def _tell_how_much_is_known(inputs: Inputs, answered: Inputs) -> None:
+    """An answer counts for more when it is one of few. Trees learn that from the first bin, which has no other use."""
+    inputs.bins[:, 0] = answered.bins[:, -1]
 
 
 def _answered(x: Floats, starts: NDArray[np.int64]) -> Inputs:
