@@ -295,7 +295,7 @@ PROGRAMMES = Table(
         REGION,
         Column("requires", "필수조건"),
         Column("how_to_apply", "신청방법"),
-        Column("groups", "생애주기 대상특성 life_stage life_stages"),
+        Column("groups", "생애주기 life_stage life_stages"),
     ),
     key=("programme",),
 )
