@@ -60,7 +60,8 @@ def gpx(viewer: Viewer, days: Days, recipe: Recipe) -> bytes:
 
 def act(viewer: Viewer, person: str, action: str, time: datetime) -> None:
     viewer.require(ADMIN)
-    if logbook.read("fixes", [viewer.resident(person).pk], time, time).is_empty():
+    span = logbook.span("fixes", viewer.resident(person).pk)
+    if span is None or not span[0] <= time <= span[1]:  # a cleaned point need not have a fix's time
         refuse(phrase("editor.gone"))
     row = pl.DataFrame({"person": [person], "action": [action], "time": [time.astimezone(config().tz)]})
     importing.load(viewer, {"edits": row}, replace=False)

@@ -58,7 +58,7 @@ def test_settings_the_five_actions_undo_and_gpx(console, sound, tmp_path):
     expect(page.locator(".log li")).to_have_count(4)
     sound(page)
 
-    page.locator("#map").click()  # between the walks, where there is no point
+    expect(page.locator("#chosen")).to_contain_text("track 3")
     box = page.locator("#map").bounding_box()
     page.locator("#map").click(position={"x": box["width"] / 2, "y": box["height"] * 0.8})
     expect(page.locator("#chosen")).to_contain_text("track 2")
@@ -78,5 +78,6 @@ def test_a_result_follows_new_fixes_and_skips_an_edit_whose_point_is_dropped():
     assert editing.shown(DAYS, plain)["kept"] == 39
     walk([60])
     assert editing.shown(DAYS, plain)["kept"] == 40
+    editing.act(ADMIN, "p1", "split", NOON + timedelta(seconds=90))  # the robust method leaves such times
     with pytest.raises(InputError, match="no longer stored"):
         editing.act(ADMIN, "p1", "split", NOON - timedelta(minutes=1))

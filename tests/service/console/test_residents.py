@@ -13,6 +13,7 @@ from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 from playwright.sync_api import expect
 
+from dolbom.service import pictures
 from dolbom.service.alerts import setup
 from dolbom.service.console.signing_in import BACKEND
 from dolbom.service.models import Alert, Contact, Resident
@@ -229,3 +230,12 @@ def test_queries_do_not_grow_with_rows(nurse):
         return sum(it["sql"].startswith("SELECT") for it in made)
 
     assert queries(2) == queries(40)
+
+
+def test_a_first_fix_and_a_first_event_can_be_drawn(nurse):
+    consent.record(nurse, PERSON, "both", "given", basis="a form")
+    now = timezone.localtime()
+    load("fixes", pl.DataFrame({"person": [PERSON], "time": [now], "lat": [37.5], "lon": [127.0]}))
+    load("events", pl.DataFrame({"person": [PERSON], "time": [now], "sensor": ["door"]}))
+    assert len(pictures.track(PERSON, now.date())["drawn"]["raw"]) == 1
+    assert len(pictures.actogram(PERSON, 14)["drawn"]["slots"]) == 1

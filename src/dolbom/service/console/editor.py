@@ -1,6 +1,7 @@
 """The track editor."""
 
 import io
+from contextlib import suppress
 from datetime import timedelta
 from itertools import zip_longest
 from typing import Any
@@ -15,7 +16,7 @@ from django.utils import timezone
 from django.views.decorators.http import require_http_methods, require_safe
 
 from dolbom.service import editing, logbook
-from dolbom.service.access import ADMIN, Viewer
+from dolbom.service.access import ADMIN, NotFound, Viewer
 from dolbom.service.config import config
 from dolbom.service.console import maps
 from dolbom.service.console.forms import Day, Form, attempt, choices
@@ -128,7 +129,8 @@ def result(request: HttpRequest, viewer: Viewer) -> HttpResponse:
 
 def _make(viewer: Viewer, person: str, do: str, time: int | None, record: int | None) -> None:
     if do == "undo" and record is not None:
-        editing.undo(viewer, person, record)
+        with suppress(NotFound):  # undone in another window, as the result will show
+            editing.undo(viewer, person, record)
     elif do != "undo" and time is not None:
         editing.act(viewer, person, do, EPOCH + time * MICROSECOND)
 

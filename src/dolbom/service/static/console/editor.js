@@ -1,6 +1,6 @@
 // The track editor. A point's time is in microseconds, as an edit must name it exactly.
 function startEditor(editor) {
-  const MOST_DOTS = 1500, REACH_PX = 24, BROWN = "#9a5b00";
+  const MOST_DOTS = 1500, REACH_PX = 24, ORANGE = "#e06c00";
   const byId = (id) => document.getElementById(id), slider = byId("point"), { acting, recipe } = document.forms;
   const clock = new Intl.DateTimeFormat("sv", { timeZone: editor.dataset.zone, dateStyle: "short", timeStyle: "medium" });
 
@@ -20,7 +20,7 @@ function startEditor(editor) {
   });
   const rawLine = line(raw, { ...below, color: GREY, weight: 1, opacity: 0.7 }).addTo(map);
   const cleaned = L.polyline([], { ...middle, color: TEAL }).addTo(map), dots = L.layerGroup().addTo(map);
-  const track = L.polyline([], { ...above, color: BROWN }).addTo(map);
+  const track = L.polyline([], { ...above, color: ORANGE }).addTo(map);
   const ring = L.circleMarker([0, 0], { ...top, radius: 9, color: "#1d2624", weight: 3, fillColor: "#fff", fillOpacity: 0.6 });
   let points = [], tracks = [], marked, fitted = false;
   const at = ([, lat, lon]) => place(lat, lon);

@@ -11,7 +11,7 @@ document.addEventListener("htmx:afterSettle", ({ target }) => {
     Object.entries(layers).forEach(([name, layer]) => name === "raw" || layer.addTo(dayMap));
     const { place } = penAt(drawn.cleaned[0] ?? drawn.raw[0]), [time, lat, lon] = drawn.raw.at(-1);
     L.circleMarker(place(lat, lon), { radius: 6, color: "#fff", weight: 2, fillColor: "#1d2624", fillOpacity: 1 })
-      .bindTooltip(text(`${target.querySelector("[data-drawn]").dataset.last} ${minute(time).slice(6)}`), { permanent: true, direction: "top" }).addTo(dayMap);
+      .bindTooltip(text(`${target.querySelector("[data-drawn]").dataset.last} ${minute(time).slice(6)}`), { permanent: true }).addTo(dayMap);
   } else if (target.id === "rhythm" && drawn) {
     const chart = document.getElementById("actogram");
     chart.replaceChildren(...actogram(drawn, chart.dataset));
