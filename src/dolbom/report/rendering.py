@@ -1,7 +1,7 @@
 """What every page shares: escaping, words, and libraries that are inlined so that it needs no network."""
 
 import re
-from functools import partial
+from functools import cache, partial
 from importlib.metadata import distribution
 from pathlib import Path
 from typing import Any
@@ -15,7 +15,8 @@ from dolbom.words import Language, phrase, say
 MOST_PEOPLE = 200
 
 
-def render(template: str, lang: Language, **values: Any) -> str:
+@cache
+def _templates() -> Environment:
     templates = Environment(
         loader=PackageLoader("dolbom.report"),
         autoescape=True,
@@ -26,9 +27,15 @@ def render(template: str, lang: Language, **values: Any) -> str:
     templates.filters["dial"] = lambda phone: re.sub(r"[^\d+]", "", re.split(r"[,/~]", phone)[0])
     templates.filters["figures"] = _figures_kept_whole
     templates.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
+    return templates
+
+
+def render(template: str, lang: Language, **values: Any) -> str:
     speak = partial(say, lang=lang)
-    return templates.get_template(template).render(
-        lang=lang, say=speak, t=lambda key, **facts: speak(phrase(key, **facts)), packaged=_packaged, **values
+    return (
+        _templates()
+        .get_template(template)
+        .render(lang=lang, say=speak, t=lambda key, **facts: speak(phrase(key, **facts)), packaged=_packaged, **values)
     )
 
 

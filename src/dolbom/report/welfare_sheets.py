@@ -1,7 +1,7 @@
 """A printable sheet for each person, of the programmes to tell them about."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 
 import polars as pl
@@ -45,6 +45,11 @@ def sheets(offers: pl.DataFrame, people: Frame, programmes: Frame | None = None)
         lacks, *lines = filter(None, json.loads(reason)["parts"])
         made[person].offers.append(Offer(lacks["programme"], described.get(programme), lines))
     return [made[person] for person in offers["person"].unique(maintain_order=True)]
+
+
+def sheet_markup(sheet: Sheet, on: date, lang: Language, *, named: bool = True) -> str:
+    """One sheet, to set into another page."""
+    return render("one_sheet.html", lang, it=sheet if named else replace(sheet, person=""), on=on)
 
 
 def sheets_page(

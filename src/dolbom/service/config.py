@@ -89,6 +89,10 @@ class Config(BaseModel, frozen=True, use_attribute_docstrings=True):
         return self.data / "models"
 
     @property
+    def welfare_model(self) -> Path:
+        return self.models / "welfare.model"
+
+    @property
     def uploads(self) -> Path:
         return self.data / "uploads"
 

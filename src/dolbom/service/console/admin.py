@@ -14,12 +14,12 @@ from django.utils import timezone
 from django.views.decorators.http import require_http_methods
 from django_otp.plugins.otp_totp.models import TOTPDevice
 
-from dolbom.service import accounts
+from dolbom.service import accounts, doctor
 from dolbom.service.access import ADMIN, CARERS, Viewer, one
 from dolbom.service.alerts import channels, setup
 from dolbom.service.config import config
 from dolbom.service.console.forms import Form, attempt, choices, day_input, done
-from dolbom.service.models import Alert, Channel, Cover, Device, Duty, Job, Message, Role, User
+from dolbom.service.models import Alert, Channel, Cover, Device, Duty, Message, Role, User
 from dolbom.service.registry import devices, staffing
 from dolbom.service.registry.exporting import audit_entries
 from dolbom.service.web import page
@@ -236,8 +236,8 @@ def state(request: HttpRequest, viewer: Viewer) -> HttpResponse:
         {**it, "share": round(100 * it["false"] / judged) if (judged := it["real"] + it["false"]) else None}
         for it in verdicts.order_by("-total")
     ]
-    night = Job.objects.filter(kind="night").order_by("id").last()
-    return _show(request, "health", verdicts=rows, days=VERDICT_DAYS, night=night)
+    checks = sorted(doctor.examine(viewer), key=lambda it: ("fault", "warning", "ok").index(it.level))
+    return _show(request, "health", verdicts=rows, days=VERDICT_DAYS, checks=checks)
 
 
 urlpatterns = [

@@ -30,7 +30,7 @@ C = pl.col
 SECTIONS = ("risk", "forecast", "welfare")
 TABLES = ("places", "visits", "infections", "cases", "flows", "regions", "programmes", "questions", "enrolments")
 DEVICES = {"fixes": ("tracks", "gps"), "events": ("home", "sensors"), "motion": ("falls", "motion")}
-WELFARE_MODEL, AT_ONCE = "welfare.model", 200
+AT_ONCE = 200
 
 
 def build(job: Job) -> None:
@@ -45,7 +45,7 @@ def build(job: Job) -> None:
     sections = brief.sections(tables, SECTIONS, on=on, disease=job.arguments.get("disease"), declined=declined)
     for section in sections:
         if section.outcome and section.outcome.model:
-            write_files({config().models / WELFARE_MODEL: section.outcome.model.to_bytes()})
+            write_files({config().welfare_model: section.outcome.model.to_bytes()})
     found = [it.outcome.items for it in sections if it.outcome]
     alerts = {(it.person_id, it.kind, it.reason): it.pk for it in _of_the_day(on)}
     rows = pl.concat(

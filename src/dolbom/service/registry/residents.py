@@ -139,6 +139,14 @@ def decline(viewer: Viewer, person: str, programme: str) -> Snooze:
         return Snooze.objects.filter(**facts).first() or Snooze.objects.create(**facts, by=viewer.label)
 
 
+def enrol(viewer: Viewer, person: str, programme: str) -> None:
+    """They have the programme from today, so it leaves the list at once."""
+    resident = viewer.resident(person)
+    add_rows(viewer, "enrolments", [{"person": resident.pk, "programme": programme, "date": timezone.localdate()}])
+    with writing():
+        resident.items.filter(programme=programme).delete()
+
+
 def unsnooze(viewer: Viewer, snooze: int) -> None:
     found = one(viewer.theirs(Snooze.objects.all()), snooze)
     with writing():
