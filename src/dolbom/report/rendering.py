@@ -1,7 +1,7 @@
 """What every page shares: escaping, words, and libraries that are inlined so that it needs no network."""
 
 import re
-from functools import partial
+from functools import cache, partial
 from importlib.metadata import distribution
 from pathlib import Path
 from typing import Any
@@ -16,7 +16,8 @@ from dolbom.words import Language, phrase, say
 MOST_PEOPLE = 200
 
 
-def render(template: str, lang: Language, **values: Any) -> str:
+@cache
+def _templates() -> Environment:
     templates = Environment(
         loader=PackageLoader("dolbom.report"),
         autoescape=True,
@@ -28,9 +29,15 @@ def render(template: str, lang: Language, **values: Any) -> str:
     templates.filters["figures"] = _figures_kept_whole
     templates.globals |= FORMATS
     templates.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
+    return templates
+
+
+def render(template: str, lang: Language, **values: Any) -> str:
     speak = partial(say, lang=lang)
-    return templates.get_template(template).render(
-        lang=lang, say=speak, t=lambda key, **facts: speak(phrase(key, **facts)), packaged=_packaged, **values
+    return (
+        _templates()
+        .get_template(template)
+        .render(lang=lang, say=speak, t=lambda key, **facts: speak(phrase(key, **facts)), packaged=_packaged, **values)
     )
 
 
