@@ -14,7 +14,7 @@ from django.db.models import Model, Q, QuerySet
 from django.http import Http404
 from django.utils import timezone
 
-from dolbom.service.models import Alert, Audit, Cover, Record, Resident, Role, User
+from dolbom.service.models import Alert, Audit, Cover, Message, Record, Resident, Role, User
 from dolbom.service.writes import shared_commit
 from dolbom.tables import InputError, Problem
 from dolbom.words import phrase
@@ -95,6 +95,13 @@ class Viewer:
             return Alert.objects.all()
         sent = Alert.objects.filter(state__in=(Alert.State.OPEN, Alert.State.ACKNOWLEDGED), called=self.user)
         return Alert.objects.filter(Q(person__in=self.residents()) | Q(pk__in=sent.values("pk")))
+
+    def messages(self) -> QuerySet[Message]:
+        """Those of their alerts, and tests to themselves or to their residents' guardians."""
+        if self.role == ADMIN:
+            return Message.objects.all()
+        tests = Q(alert=None) & (Q(user=self.user) | Q(guardian__person__in=self.residents()))
+        return Message.objects.filter(Q(alert__in=self.alerts()) | tests)
 
     def log(self, action: str, people: Iterable[str | None] = (), detail: object = "") -> None:
         """Inside a transaction, the entry stands or falls with it."""

@@ -58,6 +58,11 @@ def invite(viewer: Viewer, username: str) -> str:
         return f"/welcome/{_issue(Token.Use.LINK, user, LINK_LASTS).secret}"
 
 
+def users(viewer: Viewer) -> QuerySet[User]:
+    viewer.require(ADMIN)
+    return User.objects.order_by("id")
+
+
 def named(viewer: Viewer, username: str) -> User:
     if username != viewer.name:
         viewer.require(ADMIN)

@@ -7,7 +7,7 @@ is read in a millisecond. Parcels and volumes may repeat each other: a row that 
 import io
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Any, cast
 
 import numpy as np
@@ -31,8 +31,13 @@ def schema(table: str) -> pl.Schema:
     return TABLES[table].schema(config().tz.key)
 
 
-def people_with(table: str) -> list[str]:
-    found = (model.objects.filter(table=table).values_list("person", flat=True) for model in (Parcel, Volume))
+def _touching(table: str, since: datetime | None, until: datetime | None) -> Q:
+    return Q(table=table) & (Q(last__gte=since) if since else Q()) & (Q(first__lte=until) if until else Q())
+
+
+def people_with(table: str, since: datetime | None = None, until: datetime | None = None) -> list[str]:
+    within = _touching(table, since, until)
+    found = (model.objects.filter(within).values_list("person", flat=True) for model in (Parcel, Volume))
     return sorted({person for people in found for person in people.distinct()})
 
 
@@ -55,6 +60,20 @@ def in_groups(
             C("time") >= since.astimezone(config().tz) if since else pl.lit(True),
             C("time") <= until.astimezone(config().tz) if until else pl.lit(True),
         )
+
+
+def in_stretches(
+    table: str, person: str, since: datetime | None, until: datetime | None, rows: int
+) -> Iterator[pl.DataFrame]:
+    """One person's rows in order, about so many or a volume at a time, for a reader who may stop early."""
+    theirs, held = _touching(table, since, until) & Q(person=person), 0
+    ends = sorted(it for model in (Parcel, Volume) for it in model.objects.filter(theirs).values_list("last", "count"))
+    for last, count in ends:
+        held += count
+        if held >= rows and last < (until or ends[-1][0]):
+            yield read(table, [person], since, last)
+            since, held = last + timedelta(microseconds=1), 0
+    yield read(table, [person], since, until)
 
 
 def read_each(table: str, since: Mapping[str, datetime | None], until: datetime | None = None) -> pl.DataFrame:

@@ -30,6 +30,13 @@ def needs(channel: Channel) -> str | None:
     return "email" if "{email}" in channel.url else None
 
 
+def described(channel: Channel) -> dict[str, Any]:
+    """All that may be shown. Of the URL, that is its scheme."""
+    service = found[1] if (found := re.match(r"(\w{1,20})://", channel.url)) else ""
+    facts = {"id": channel.pk, "name": channel.name, "enabled": channel.enabled}
+    return facts | {"service": service, "needs": needs(channel)}
+
+
 def address(channel: Channel, person: Guardian | User | None) -> str | None:
     """Where the channel reaches them, if it does. A shared one reaches nobody in particular, at a blank address."""
     needed = needs(channel)

@@ -3,6 +3,7 @@
 One thread does all the bookkeeping. The others only talk to the network, so a channel that hangs holds up no other.
 """
 
+import time
 from collections import Counter
 from concurrent.futures import Future, ThreadPoolExecutor
 from datetime import datetime, timedelta
@@ -79,6 +80,20 @@ class Outbox:
     def close(self) -> None:
         self._senders.shutdown()
         self.record(timezone.now())
+
+
+def send_now(message: Message) -> None:
+    """One attempt at this message alone, whether or not a server runs. If a server has taken it, wait for that."""
+    with writing():
+        claimed = _claim(message, timezone.now())
+    if claimed and message.channel:
+        with ThreadPoolExecutor(1) as sender:
+            sending = sender.submit(channels.send, message.channel.url, message.address, *links.wording(message))
+        with writing():
+            _ended(message, sending.exception(), timezone.now())
+    while Message.objects.filter(pk=message.pk, state=State.SENDING, due__gt=timezone.now()).exists():
+        time.sleep(0.1)
+    message.refresh_from_db()
 
 
 def _claim(message: Message, now: datetime) -> bool:

@@ -4,6 +4,7 @@ import uuid
 from datetime import timedelta
 
 from django.db import transaction
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from dolbom.service.access import ADMIN, CARERS, Viewer, one
@@ -15,6 +16,11 @@ from dolbom.tables import refuse
 from dolbom.words import phrase
 
 TEST_LASTS = timedelta(minutes=2)
+
+
+def all_channels(viewer: Viewer) -> QuerySet[Channel]:
+    viewer.require(ADMIN)
+    return Channel.objects.order_by("id")
 
 
 def add_channel(viewer: Viewer, name: str, url: str) -> Channel:

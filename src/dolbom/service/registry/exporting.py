@@ -28,8 +28,9 @@ from dolbom.service.models import (
 )
 from dolbom.service.registry import records
 from dolbom.service.registry.rights import RIGHTS, readable
-from dolbom.tables import FINDINGS, TABLES, in_words, to_bytes
+from dolbom.tables import FINDINGS, TABLES, in_words, refuse, to_bytes
 from dolbom.tables.vocabulary import CONSENTS, GUARDIANS, INFECTIONS
+from dolbom.words import phrase
 
 C = pl.col
 TYPES: dict[str, pl.DataType] = {
@@ -59,6 +60,7 @@ MODELLED: dict[str, tuple[QuerySet[Any], str, Sequence[str]]] = {
         ("id", "kind", "name", "topic", "added", "revoked", "heard", "battery", "unusable", "fault"),
     ),
 }
+TIMED = (*logbook.LOGS, "audit")
 FOR_OFFICERS = ("name", "phone", "address", "age", "sex", "region", *list(INFECTIONS.by_name)[1:])
 
 
@@ -74,6 +76,16 @@ def table(
 ) -> pl.DataFrame:
     """The table, with reasons still as phrases. `since` and `until` bound a log, and `ids` numbers records."""
     name = readable(viewer, name)
+    scope = scope_of(viewer, name, person, bounded=bool(since or until))
+    if name == "audit":
+        return as_seen(viewer, name, audit_rows(audit_entries(person, since, until), person), action)
+    return as_seen(viewer, name, rows_of(name, scope, since, until, ids), action)
+
+
+def scope_of(viewer: Viewer, name: str, person: str | None, *, bounded: bool) -> QuerySet[Resident] | None:
+    """Whose rows of a readable table are meant, or None for everyone's."""
+    if bounded and name not in TIMED:
+        refuse(phrase("bad.not_a_log", tables=TIMED), name)
     if viewer.role == ANALYST:
         viewer.require(*[ANALYST] * (person is None))  # asking by id would undo the pseudonyms
     scope = viewer.named() if viewer.role == NURSE or (viewer.role, name) == (OFFICER, "people") else None
@@ -81,7 +93,11 @@ def table(
         scope = Resident.objects.filter(pk=person)
         if name != "audit":
             one(viewer.named(), person)
-    rows = _audit(person, since, until) if name == "audit" else _rows(name, scope, since, until, ids)
+    return scope
+
+
+def as_seen(viewer: Viewer, name: str, rows: pl.DataFrame, action: str) -> pl.DataFrame:
+    """What the viewer's role may see of these rows. It is logged that they did."""
     shown = rows["person"].drop_nulls().unique(maintain_order=True) if "person" in rows and name != "audit" else ()
     viewer.log(action, shown, name)
     if viewer.role == OFFICER and name == "people":
@@ -89,20 +105,40 @@ def table(
     return _for_analyst(name, rows) if viewer.role == ANALYST and "person" in rows else rows
 
 
-def _rows(
+def rows_of(
     name: str, scope: QuerySet[Resident] | None, since: datetime | None, until: datetime | None, ids: bool
 ) -> pl.DataFrame:
-    if name == "people":
-        return records.people_frame(Resident.objects.all() if scope is None else scope)
     if name in logbook.LOGS:
         people = logbook.people_with(name) if scope is None else list(scope.values_list("pk", flat=True))
         return logbook.read(name, people, since, until)
+    return framed(name, stored(name, scope), ids)
+
+
+def stored(name: str, scope: QuerySet[Resident] | None) -> QuerySet[Any]:
+    """The database's rows of a table that is no log."""
+    if name == "people":
+        return Resident.objects.all() if scope is None else scope
     if name in MODELLED:
-        rows, path, columns = MODELLED[name]
-        frame = _of_model(rows if scope is None else rows.filter(**{f"{path}__in": scope}), path, columns)
-        return frame.sort("person", "raised_at", "kind", "start") if name == "findings" else frame
-    theirs = Q() if scope is None else Q(person__in=scope) | Q(person=None)
-    return records.to_frame(name, Record.objects.filter(theirs, table=name), ids=ids)
+        rows, path, _ = MODELLED[name]
+        return rows.all() if scope is None else rows.filter(**{f"{path}__in": scope})
+    return Record.objects.filter(Q() if scope is None else Q(person__in=scope) | Q(person=None), table=name)
+
+
+def framed(name: str, rows: QuerySet[Any], ids: bool) -> pl.DataFrame:
+    if name == "people":
+        return records.people_frame(rows)
+    if name not in MODELLED:
+        return records.to_frame(name, rows, ids=ids)
+    _, path, columns = MODELLED[name]
+    if ids and name == "guardians":
+        return _of_model(rows, path, (*columns, "id")).rename({"id": "record"})
+    frame = _of_model(rows, path, columns)
+    return frame.sort("person", "raised_at", "kind", "start") if name == "findings" else frame
+
+
+def worded(name: str, rows: pl.DataFrame) -> pl.DataFrame:
+    """Only a finding's reason is a phrase. A column of that name in any other table is somebody's own text."""
+    return in_words(rows) if name == "findings" else rows
 
 
 def _of_model(rows: QuerySet[Any], path: str, columns: Sequence[str]) -> pl.DataFrame:
@@ -117,11 +153,15 @@ def audit_entries(person: str | None, since: datetime | None, until: datetime | 
     return Audit.objects.filter(**{name: value for name, value in wanted.items() if value})
 
 
-def _audit(person: str | None, since: datetime | None, until: datetime | None) -> pl.DataFrame:
+def audit_rows(entries: QuerySet[Audit], person: str | None) -> pl.DataFrame:
     """A row for each person that an entry is about."""
-    rows = _of_model(audit_entries(person, since, until), "people", ("at", "who", "address", "action", "detail"))
+    rows = _of_model(entries, "people", ("at", "who", "address", "action", "detail"))
     rows = rows.with_columns(C("person").str.strip_chars("\n").replace("", None).str.split("\n")).explode("person")
     return rows.filter(person=person) if person else rows
+
+
+def pseudonym(person: str) -> str:
+    return salted_hmac("pseudonym", person, algorithm="sha256").hexdigest()[:16]
 
 
 def _for_analyst(name: str, rows: pl.DataFrame) -> pl.DataFrame:
@@ -131,7 +171,7 @@ def _for_analyst(name: str, rows: pl.DataFrame) -> pl.DataFrame:
         kept = [*INFECTIONS.by_name, "age", "sex", *asked]
     else:
         kept = [it for it in (TABLES[name].by_name if name in TABLES else rows.columns) if it != "reason"]
-    hidden = {it: salted_hmac("pseudonym", it, algorithm="sha256").hexdigest()[:16] for it in rows["person"].unique()}
+    hidden = {it: pseudonym(it) for it in rows["person"].unique()}
     shown = rows[[it for it in rows.columns if it in kept]].with_columns(C("person").replace(hidden))
     return shown.sort("person", maintain_order=True)  # the order of the real ids would tell who is who
 
@@ -142,15 +182,15 @@ def dossier(viewer: Viewer, person: str) -> bytes:
     resident, packed = viewer.resident(person), io.BytesIO()
     scope = Resident.objects.filter(pk=resident.pk)
     personal = [name for name in RIGHTS if name in MODELLED or (name in TABLES and "person" in TABLES[name].by_name)]
-    tables = {name: _rows(name, scope, None, None, False) for name in (*personal, records.GPS_VISITS)}
+    tables = {name: rows_of(name, scope, None, None, False) for name in (*personal, records.GPS_VISITS)}
     tables["standing"] = _of_model(scope, "person", ("standing", "added", "visit_days"))
     changes = Change.objects.filter(alert__person=resident)
     tables["alert_changes"] = _of_model(changes, "alert__kind", ("at", "what", "by", "note")).rename({"person": "kind"})
     if viewer.role == ADMIN:
-        tables["audit"] = _audit(resident.pk, None, None)
+        tables["audit"] = audit_rows(audit_entries(resident.pk, None, None), resident.pk)
     with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as archive:
         for name, rows in tables.items():
             if len(own := rows.filter(person=resident.pk) if "person" in rows else rows):
-                archive.writestr(f"{name}.csv", to_bytes(own if name == "audit" else in_words(own), Path("it.csv")))
+                archive.writestr(f"{name}.csv", to_bytes(worded(name, own), Path("it.csv")))
     viewer.log("export", [resident.pk], "everything")
     return packed.getvalue()

@@ -3,6 +3,9 @@
 from collections import Counter
 from datetime import date, datetime, timedelta
 
+from django.db.models import QuerySet
+from django.utils import timezone
+
 from dolbom.service.access import ADMIN, CARERS, Viewer, one
 from dolbom.service.models import Cover, Duty, Resident, User
 from dolbom.service.writes import writing
@@ -29,13 +32,25 @@ def link_nurses() -> None:
 
 
 def _carer(username: str) -> User:
-    found = User.objects.filter(username=username, role__in=CARERS, is_active=True).first()
+    found = User.objects.filter(username=username.lower(), role__in=CARERS, is_active=True).first()
     return found or refuse(phrase("bad.no_carer", value=username))
 
 
 def _in_order(span: timedelta) -> None:
     if not timedelta(0) <= span <= LONGEST:
         refuse(phrase("bad.span"), "end")
+
+
+def covers(viewer: Viewer) -> QuerySet[Cover]:
+    """Those that have not ended."""
+    viewer.require(*CARERS)
+    return Cover.objects.filter(end__gte=timezone.localdate()).select_related("nurse", "colleague").order_by("start")
+
+
+def duties(viewer: Viewer) -> QuerySet[Duty]:
+    """Those that have not ended."""
+    viewer.require(*CARERS)
+    return Duty.objects.filter(end__gte=timezone.now()).select_related("user").order_by("start")
 
 
 def add_cover(viewer: Viewer, nurse: str, colleague: str, start: date, end: date) -> Cover:
