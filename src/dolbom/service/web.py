@@ -30,7 +30,7 @@ def for_people(view: Callable[[HttpRequest], HttpResponse]) -> Callable[[HttpReq
     def answer(request: HttpRequest) -> HttpResponse:
         asked = request.GET.get("lang") or request.COOKIES.get(settings.LANGUAGE_COOKIE_NAME)
         lang = cast(Language, asked if asked in dict(settings.LANGUAGES) else config().lang)
-        token = chosen_language.set(lang)
+        request.LANGUAGE_CODE, token = lang, chosen_language.set(lang)
         try:
             with translation.override(lang):
                 response = view(request)

@@ -1,0 +1,188 @@
+"""Alerts, the messages that they send, and the channels that those take."""
+
+from typing import Annotated, Literal
+
+from ninja import Query, Router, Status
+from pydantic import BeforeValidator, Field, model_validator
+
+from dolbom.service import accounts, models
+from dolbom.service.access import one
+from dolbom.service.alerts import channels, setup, states
+from dolbom.service.api.forms import (
+    Given,
+    Local,
+    OfResident,
+    Page,
+    PagedSpan,
+    Paging,
+    Request,
+    Shown,
+    Text,
+    Word,
+    Worded,
+    read_from,
+)
+from dolbom.tables.vocabulary import FINDING_KINDS
+
+router = Router(tags=["alerts"])
+Id = Annotated[int, Field(ge=1, lt=2**63)]
+
+
+class Alert(OfResident):
+    name: str | None = read_from("person", "name")
+    kind: str
+    start: Local
+    end: Local
+    raised_at: Local
+    score: float | None
+    reason: Worded
+    withdrawn: bool = Field(description="Later data did not bear it out.")
+    state: str
+    verdict: str = Field(description="`real` or `false`; or `past` or `away` if nobody was asked.")
+    step: int
+    due: Local | None = Field(description="When it goes to the next person.")
+
+
+class Change(Shown):
+    at: Local
+    what: str
+    by: str
+    note: str
+
+
+class Message(Shown):
+    id: int
+    alert: int | None = Field(validation_alias="alert_id", description="Null for a test.")
+    step: int
+    channel: str | None = read_from("channel", "name")
+    recipient: str
+    address: str
+    created: Local
+    state: str
+    attempts: int
+    tried: Local | None
+    error: str
+
+
+class AlertHistory(Alert):
+    changes: Annotated[list[Change], BeforeValidator(lambda rows: list(rows.order_by("id")))]
+    messages: Annotated[
+        list[Message], BeforeValidator(lambda rows: list(rows.select_related("channel").order_by("id")))
+    ]
+
+
+class WhichAlerts(PagedSpan):
+    state: models.Alert.State | None = None
+    kind: Word | None = Field(None, json_schema_extra={"examples": list(FINDING_KINDS)})
+
+
+class Note(Given):
+    note: Text = ""
+
+
+class Verdict(Note):
+    verdict: Literal["real", "false"]
+
+
+@router.get("/alerts", response=Page[Alert])
+def list_alerts(request: Request, query: Query[WhichAlerts]) -> object:
+    """The newest first. `since` and `until` bound `raised_at`."""
+    wanted = query.model_dump(include={"person", "state", "kind"})
+    wanted |= {"raised_at__gte": query.since, "raised_at__lte": query.until}
+    rows = request.auth.alerts().filter(**{name: value for name, value in wanted.items() if value is not None})
+    page = query.page(request, rows.select_related("person").defer("person__answers"), newest_first=True)
+    request.auth.log("view", (it.person_id for it in page["items"]), "alerts")
+    return page
+
+
+@router.get("/alerts/{int:id}", response=AlertHistory)
+def alert(request: Request, id: int) -> object:
+    found = one(request.auth.alerts(), id)
+    request.auth.log("view", [found.person_id], f"alert {found.pk}")
+    return found
+
+
+@router.post("/alerts/{int:id}/acknowledge", response=AlertHistory)
+def acknowledge(request: Request, id: int, given: Note | None = None) -> object:
+    """Escalation stops. If somebody already has acknowledged, nothing changes."""
+    return states.acknowledge(request.auth, id, given.note if given else "")
+
+
+@router.post("/alerts/{int:id}/resolve", response=AlertHistory)
+def resolve(request: Request, id: int, given: Verdict) -> object:
+    return states.resolve(request.auth, id, given.verdict, given.note)
+
+
+class WhichMessages(Paging):
+    state: models.Message.State | None = None
+
+
+class Recipient(Given):
+    """A guardian or a user. With neither, the shared channels."""
+
+    guardian: Id | None = None
+    user: Word | None = None
+
+    @model_validator(mode="after")
+    def _one(self) -> "Recipient":
+        if self.guardian and self.user is not None:
+            raise ValueError("give a guardian or a user, not both")
+        return self
+
+
+@router.get("/messages", response=Page[Message])
+def list_messages(request: Request, query: Query[WhichMessages]) -> object:
+    rows = request.auth.messages().select_related("channel", "alert", "guardian")
+    page = query.page(request, rows.filter(state=query.state) if query.state else rows, newest_first=True)
+    about = filter(None, (it.alert or it.guardian for it in page["items"]))
+    request.auth.log("view", (it.person_id for it in about), "messages")
+    return page
+
+
+@router.post("/messages/test", response={202: list[Message]})
+def send_test_message(request: Request, given: Recipient) -> object:
+    """By every channel that reaches them. `/api/messages` shows what became of each."""
+    user = None if given.user is None else accounts.named(request.auth, given.user)
+    return Status(202, setup.send_test(request.auth, guardian=given.guardian, user=user))
+
+
+class Channel(Shown):
+    """Its URL holds a password, and is never shown."""
+
+    id: int
+    name: str
+    enabled: bool
+    service: str
+    needs: str | None = Field(description="`phone` or `email`; or null if it is shared, like a team's chat room.")
+
+
+class NewChannel(Given):
+    name: Word
+    url: Text = Field(
+        description="`solapi://KEY:SECRET@SENDER`, or one of Apprise's with `{phone}` or `{email}` in it."
+    )
+
+
+class Switch(Given):
+    enabled: bool
+
+
+@router.get("/channels", response=Page[Channel])
+def list_channels(request: Request, query: Query[Paging]) -> object:
+    page = query.page(request, setup.all_channels(request.auth))
+    return page | {"items": [channels.described(it) for it in page["items"]]}
+
+
+@router.post("/channels", response={201: Channel})
+def add_channel(request: Request, given: NewChannel) -> object:
+    return Status(201, channels.described(setup.add_channel(request.auth, given.name, given.url)))
+
+
+@router.patch("/channels/{int:id}", response=Channel)
+def switch_channel(request: Request, id: int, given: Switch) -> object:
+    return channels.described(setup.switch_channel(request.auth, id, given.enabled))
+
+
+@router.delete("/channels/{int:id}", response={204: None})
+def remove_channel(request: Request, id: int) -> None:
+    setup.remove_channel(request.auth, id)
