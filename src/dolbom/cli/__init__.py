@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from dolbom.cli import centre, devices, forecast, home, risk, service, tracks, welfare
+from dolbom.cli import centre, channels, devices, forecast, home, risk, service, tracks, users, welfare
 from dolbom.cli.options import Lang
 
 app = typer.Typer(rich_markup_mode=None, pretty_exceptions_enable=False, no_args_is_help=True)
@@ -22,6 +22,8 @@ app.command()(service.serve)
 app.command("import")(service.import_)
 app.command()(service.export)
 app.add_typer(devices.app, name="device", no_args_is_help=True)
+app.add_typer(users.app, name="user", no_args_is_help=True)
+app.add_typer(channels.app, name="channel", no_args_is_help=True)
 
 
 def _show_version(asked: bool) -> None:

@@ -13,7 +13,7 @@ from typing import Any, cast
 import numpy as np
 import polars as pl
 from django.db import transaction
-from django.db.models import Q
+from django.db.models import Q, Sum
 
 from dolbom.service.config import config
 from dolbom.service.models import Parcel, Volume
@@ -39,6 +39,12 @@ def people_with(table: str, since: datetime | None = None, until: datetime | Non
     within = _touching(table, since, until)
     found = (model.objects.filter(within).values_list("person", flat=True) for model in (Parcel, Volume))
     return sorted({person for people in found for person in people.distinct()})
+
+
+def rows_held(table: str, people: Q, since: datetime | None, until: datetime | None) -> int:
+    """How many rows reading would unpack, which is at least as many as it would give."""
+    held = (model.objects.filter(_touching(table, since, until), people) for model in (Parcel, Volume))
+    return sum(it.aggregate(rows=Sum("count", default=0))["rows"] for it in held)
 
 
 def read(

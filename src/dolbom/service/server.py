@@ -14,6 +14,7 @@ from waitress import create_server
 from waitress.channel import HTTPChannel
 from waitress.parser import HTTPRequestParser
 
+from dolbom.service.api import errors
 from dolbom.service.config import config
 from dolbom.service.worker import Worker
 from dolbom.tables import refuse
@@ -33,6 +34,13 @@ class _Parser(HTTPRequestParser):  # type: ignore[misc]
         if self.path.startswith(UPLOADS) and self.headers.keys() & {"AUTHORIZATION", "COOKIE"}:
             self.adj = copy.copy(self.adj)
             self.adj.max_request_body_size = settings.UPLOAD_BYTES
+
+    def received(self, data: bytes) -> int:
+        taken: int = super().received(data)
+        if (error := self.error) and getattr(self, "path", "").startswith(errors.PREFIX):
+            body = errors.explanation(error.code, config().lang)
+            error.to_response = lambda _: (f"{error.code} {error.reason}", [("Content-Type", errors.JSON)], body)
+        return taken
 
 
 class _Channel(HTTPChannel):  # type: ignore[misc]

@@ -131,16 +131,18 @@ def day(value: date | str, setting: str) -> date:
     """A setting's date, in any spelling that a file may have."""
     if isinstance(value, date):
         return date(value.year, value.month, value.day)
-    return _setting(value, DEFAULT_ZONE, setting).date()
+    return beginning(value, DEFAULT_ZONE, setting).date()
 
 
 def moment(value: str, tz: str, setting: str) -> datetime:
     """A setting's time. A date alone stands for the end of that day."""
-    given = _setting(value, tz, setting)
-    return given if given.time() != time.min or re.search(r"[:시]|\d{9}", value) else datetime.combine(given, time.max)
+    given = beginning(value, tz, setting)
+    timed = given.time() != time.min or re.search(r"[:시]|\d{9}", value)
+    return given if timed else datetime.combine(given, time.max, given.tzinfo)
 
 
-def _setting(value: str, tz: str, setting: str) -> datetime:
+def beginning(value: str, tz: str, setting: str) -> datetime:
+    """A setting's time. A date alone stands for the start of that day."""
     parsed = parse(pl.Series([value], dtype=pl.String), tz)
     if parsed.times[0] is None or (parsed.ambiguous is not None and parsed.ambiguous[0]):
         refuse(phrase("bad.time" if parsed.times[0] is None else "bad.ambiguous_date", value=value), setting)

@@ -93,7 +93,6 @@ def send_now(message: Message) -> None:
             _ended(message, sending.exception(), timezone.now())
     while Message.objects.filter(pk=message.pk, state=State.SENDING, due__gt=timezone.now()).exists():
         time.sleep(0.1)
-    message.refresh_from_db()
 
 
 def _claim(message: Message, now: datetime) -> bool:

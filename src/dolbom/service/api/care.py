@@ -21,7 +21,6 @@ from dolbom.service.api.forms import (
     Text,
     Whose,
     Word,
-    Worded,
 )
 from dolbom.service.registry import consent, devices, residents
 
@@ -121,7 +120,7 @@ class Device(OfResident):
     heard: Local | None
     battery: float | None
     unusable: int = Field(description="How many of its messages could not be used.")
-    fault: Worded = Field(description="Why the last of those could not.")
+    fault: str = Field(description="A word for why the last of those could not.")
 
 
 class Paired(Shown):

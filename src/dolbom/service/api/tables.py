@@ -15,7 +15,7 @@ from dolbom.service.registry.rights import RIGHTS, readable, writable
 from dolbom.tables import TABLES, Problem, collecting_notes, to_bytes
 
 router = Router(tags=["tables"])
-MOST_ROWS, MOST_COLUMNS = 5000, 200
+MOST_ROWS, MOST_COLUMNS, LARGEST_EXPORT = 5000, 200, 1_000_000
 Name = Annotated[Word, Field(json_schema_extra={"enum": list(RIGHTS)})]
 
 
@@ -107,7 +107,8 @@ def remove_row(request: Request, table: Name, record: int) -> None:
 @router.get("/export/{table}", openapi_extra=FILE)
 def export_table(request: Request, table: Name, query: Query[Export]) -> HttpResponse:
     name = readable(request.auth, table)
-    rows, file = exporting.table(request.auth, name, **query.model_dump(exclude={"format"})), f"{name}.{query.format}"
+    rows = exporting.table(request.auth, name, **query.model_dump(exclude={"format"}), most_rows=LARGEST_EXPORT)
+    file = f"{name}.{query.format}"
     return download(file, to_bytes(exporting.worded(name, rows), Path(file)))
 
 

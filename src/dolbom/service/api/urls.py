@@ -30,6 +30,7 @@ from dolbom.words import phrase
 LIMITS = {
     "page_rows": forms.LARGEST_PAGE,
     "rows_added": tables.MOST_ROWS,
+    "log_rows_exported": tables.LARGEST_EXPORT,
     "body_bytes": settings.MESSAGE_BYTES,
     "upload_bytes": settings.UPLOAD_BYTES,
     "upload_files": settings.DATA_UPLOAD_MAX_NUMBER_FILES,

@@ -73,10 +73,17 @@ def table(
     until: datetime | None = None,
     ids: bool = False,
     action: str = "export",
+    most_rows: int | None = None,
 ) -> pl.DataFrame:
-    """The table, with reasons still as phrases. `since` and `until` bound a log, and `ids` numbers records."""
+    """The table, with reasons still as phrases. `since` and `until` bound a log, and `ids` numbers records.
+
+    A web thread gives `most_rows`, since a centre's whole log would not fit in the server's memory.
+    """
     name = readable(viewer, name)
     scope = scope_of(viewer, name, person, bounded=bool(since or until))
+    theirs = Q() if scope is None else Q(person__in=scope)
+    if most_rows and name in logbook.LOGS and logbook.rows_held(name, theirs, since, until) > most_rows:
+        refuse(phrase("bad.export_size", limit=most_rows), name)
     if name == "audit":
         return as_seen(viewer, name, audit_rows(audit_entries(person, since, until), person), action)
     return as_seen(viewer, name, rows_of(name, scope, since, until, ids), action)
@@ -142,10 +149,18 @@ def worded(name: str, rows: pl.DataFrame) -> pl.DataFrame:
 
 
 def _of_model(rows: QuerySet[Any], path: str, columns: Sequence[str]) -> pl.DataFrame:
-    types = {name: TYPES.get(rows.model._meta.get_field(name).get_internal_type(), pl.Int64()) for name in columns}
     return records.frame_of(
-        rows.order_by("pk").values_list(path, *columns), pl.Schema({"person": pl.String(), **types})
+        rows.order_by("pk").values_list(path, *columns), pl.Schema({"person": pl.String(), **_types(rows, columns)})
     )
+
+
+def listing(rows: QuerySet[Any], fields: Sequence[str]) -> pl.DataFrame:
+    """Rows about no resident as a table. The field `user__username` becomes the column `user`."""
+    return records.frame_of(rows.values_list(*fields), _types(rows, [it.partition("__")[0] for it in fields]))
+
+
+def _types(rows: QuerySet[Any], columns: Sequence[str]) -> pl.Schema:
+    return pl.Schema({it: TYPES.get(rows.model._meta.get_field(it).get_internal_type(), pl.Int64()) for it in columns})
 
 
 def audit_entries(person: str | None, since: datetime | None, until: datetime | None) -> QuerySet[Audit]:

@@ -1,0 +1,94 @@
+"""`dolbom channel`."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+from dolbom.cli.options import Data, Lang, Out
+from dolbom.cli.service import operator
+from dolbom.words import phrase, say
+
+app = typer.Typer(help="The ways by which alerts are sent.")
+NOT_SENT = 1
+
+
+@app.command()
+def add(
+    name: Annotated[str, typer.Argument(help="What staff call it.")],
+    url: Annotated[
+        str | None,
+        typer.Argument(
+            help="solapi://KEY:SECRET@SENDER, or an Apprise URL with {phone} or {email} in it. With neither it is "
+            "shared, like a chat room. Leave it out to be asked, which keeps its password out of the shell's history."
+        ),
+    ] = None,
+    data: Data = None,
+    lang: Lang = None,
+) -> None:
+    """Add a way to send."""
+    from dolbom.cli import terminal
+
+    if url is None:
+        asked = say(phrase("staff.channel_url"))
+        url = typer.prompt(asked, hide_input=True, err=True) if sys.stdin.isatty() else sys.stdin.readline()
+    with terminal.command():
+        viewer = operator(data)
+        from dolbom.service.alerts import setup
+
+        setup.add_channel(viewer, name, url)
+
+
+@app.command("list")
+def list_(out: Out = None, data: Data = None, lang: Lang = None) -> None:
+    """Each channel, and the address that it needs. URLs are never shown."""
+    import polars as pl
+
+    from dolbom.cli import terminal
+
+    with terminal.command():
+        viewer = operator(data, create=False)
+        from dolbom.service.alerts import channels, setup
+
+        rows = [channels.described(it) for it in setup.all_channels(viewer)]
+    terminal.deliver(pl.DataFrame(rows, ["id", "name", "enabled", "service", "needs"]), out)
+
+
+@app.command()
+def remove(
+    name: Annotated[str, typer.Argument(help="Its name in `channel list`.")], data: Data = None, lang: Lang = None
+) -> None:
+    """Send no more by a channel."""
+    from dolbom.cli import terminal
+    from dolbom.tables import pick
+
+    with terminal.command():
+        viewer = operator(data, create=False)
+        from dolbom.service.alerts import setup
+
+        setup.remove_channel(viewer, pick({it.name: it.pk for it in setup.all_channels(viewer)}, name, "NAME"))
+
+
+@app.command()
+def test(
+    user: Annotated[str | None, typer.Option(help="Who gets it. Default: the shared channels.")] = None,
+    data: Data = None,
+    lang: Lang = None,
+) -> None:
+    """Send a test message by every channel that reaches them, and show what became of each."""
+    from dolbom.cli import terminal
+
+    with terminal.command():
+        viewer = operator(data, create=False)
+        from dolbom.service import accounts
+        from dolbom.service.alerts import outbox, setup
+        from dolbom.service.registry import exporting
+
+        letters = setup.send_test(viewer, user=None if user is None else accounts.named(viewer, user))
+        for letter in letters:
+            outbox.send_now(letter)
+        sent = viewer.messages().filter(pk__in=[it.pk for it in letters]).order_by("id")
+        rows = exporting.listing(sent, ("channel__name", "address", "state", "error"))
+    terminal.deliver(rows, None)
+    if set(rows["state"]) != {"sent"}:
+        raise typer.Exit(NOT_SENT)
