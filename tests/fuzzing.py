@@ -1,5 +1,8 @@
 """Schemathesis on the API, in this process. No worker runs here, so no message leaves and no job starts."""
 
+import csv
+import io
+
 import hypothesis
 import schemathesis
 from django.core.handlers.wsgi import WSGIHandler
@@ -18,24 +21,34 @@ LIKELY = st.sampled_from(["2025-03-04 15:30", "37.5", "127", "hall", "meals", "i
 CELLS = LIKELY | st.text(max_size=12) | st.integers() | st.floats(allow_nan=False, allow_infinity=False) | st.none()
 
 
+def _csv(rows):
+    writer = csv.DictWriter(text := io.StringIO(), list({name: None for row in rows for name in row}))
+    writer.writeheader()
+    writer.writerows(rows)
+    return text.getvalue().encode()
+
+
 def _make_real(case, known, draw):
     """Put ids that exist where the case has made some up, so that it gets past the look-up."""
-    for part in (case.path_parameters, case.query, case.body):
+    label = case.operation.label
+    for part in () if label == "POST /api/residents" else (case.path_parameters, case.query, case.body):
         for name in sorted(known.keys() & part.keys()) if isinstance(part, dict) else ():
             part[name] = known[name]
     if isinstance(case.query, dict):
         case.query.pop("after", None)
-    if case.operation.label == "POST /api/tables/{table}":
+    if label in ("POST /api/tables/{table}", "POST /api/import/{table}"):
         table = case.path_parameters["table"] = draw(st.sampled_from([it for it in RIGHTS if RIGHTS[it].write]))
         cells = {it.name: st.just(known["person"]) if it.name == "person" else CELLS for it in TABLES[table].columns}
         needed = {it.name: cells.pop(it.name) for it in TABLES[table].columns if it.required}
-        case.body = {"rows": draw(st.lists(st.fixed_dictionaries(needed, optional=cells), min_size=1, max_size=2))}
+        rows = draw(st.lists(st.fixed_dictionaries(needed, optional=cells), min_size=1, max_size=2))
+        case.body = {"rows": rows} if "tables" in label else {"file": [_csv(rows)]}
 
 
 def fuzz(channel, examples, seed_of=0):
     """Raise the first failure, or return the statuses that each operation gave. Each call is rolled back."""
     theirs, rest = seed(channel)
     known = {"person": theirs["person"], "id": 1, "guardian": 1, "record": theirs["zone"], "colleague": "other"}
+    known |= {"until": str(rest["today"]), "basis": "in writing"}
     known |= dict.fromkeys(("user", "username", "nurse"), "nurse")
     schema, statuses = schemathesis.openapi.from_wsgi("/api/openapi.json", WSGIHandler()), {}
 
