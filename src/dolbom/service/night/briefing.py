@@ -45,7 +45,7 @@ def build(job: Job) -> None:
     sections = brief.sections(tables, SECTIONS, on=on, disease=job.arguments.get("disease"), declined=declined)
     for section in sections:
         if section.outcome and section.outcome.model:
-            write_files({config().models / WELFARE_MODEL: section.outcome.model})
+            write_files({config().models / WELFARE_MODEL: section.outcome.model.to_bytes()})
     found = [it.outcome.items for it in sections if it.outcome]
     alerts = {(it.person_id, it.kind, it.reason): it.pk for it in _of_the_day(on)}
     rows = pl.concat(
