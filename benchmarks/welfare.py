@@ -105,7 +105,7 @@ def quality():
         high = offers.filter(C("score") >= 0.6)
         print(
             f"{name}: NDCG {ndcg:.3f}, calibration error {error['off'].sum() / len(offers):.3f};"
-            f" from 0.6 up, mean score {high['score'].mean() or np.nan:.2f} and used {high['used'].mean() or np.nan:.2f}"
+            f" from 0.6, score {high['score'].mean() or np.nan:.2f} and used {high['used'].mean() or np.nan:.2f}"
         )
 
 

@@ -102,6 +102,7 @@ def _fit(inputs: Inputs, target: Target, it: Settings, rng: np.random.Generator)
     weights, z = kernels.regress(x, y, weight, it.lasso, it.linear_ridge)
     share = (y @ weight + 0.5) / (weight.sum() + 1)
     flat = np.float32((1 - it.linear) * np.log(share / (1 - share)))
-    weights, z = weights * it.linear, z * it.linear + flat
+    weights *= it.linear
+    z = z * it.linear + flat
     splits, values = kernels.grow(bins, y, weight, z, it.rounds, it.rate, it.ridge, it.least_gain, it.tried, rng)
     return Forests(weights[:-1], centre, weights[-1] + flat - weights[:-1] @ centre, splits, values)
