@@ -26,8 +26,8 @@ PUBLIC = (*STAFF, "nobody")
 class Route:
     """`roles` may use it, and get a status under 400. A `form`'s value that is a name and a text is a file.
 
-    Those of another role get a status in `refused`. `by_link` says that the path is itself a secret, which lets its holder see the
-    resident. `unlogged` gives the reason why it need not be in the audit log.
+    Those of another role get a status in `refused`. `by_link` says that the path is itself a secret, which lets
+    its holder see the resident. `unlogged` gives the reason why it need not be in the audit log.
     """
 
     line: str

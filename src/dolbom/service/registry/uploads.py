@@ -103,9 +103,8 @@ def saved(files: Sequence["File[Any]"]) -> Iterator[list[Path]]:
 
 def receive(viewer: Viewer, given: Sequence["File[Any]"]) -> Upload:
     # A folder brings its read-me, and Excel's lock files.
-    usable = [
-        it for it in sorted(given, key=str) if split_name(Path(str(it)))[1] in SUFFIXES and str(it)[0] not in ".~"
-    ]
+    names = {file: Path(file.name or "_") for file in sorted(given, key=lambda file: file.name or "")}
+    usable = [it for it, name in names.items() if split_name(name)[1] in SUFFIXES and name.name[0] not in ".~"]
     if not usable or viewer.user is None:
         refuse(phrase("bad.format", formats=SUFFIXES))
     key = secrets.token_hex(16)
