@@ -3,7 +3,7 @@
 from routes import ADMIN, CARERS, PUBLIC, STAFF, TRACERS, Route
 
 NOTHING = "an empty form changes nothing"
-ADMIN_PAGES = ("", "/users/{user}", "/roster", "/channels", "/devices", "/audit", "/health")
+ADMIN_PAGES = ("", "/users/{user}", "/roster", "/channels", "/devices", "/health")
 ROUTES = [
     Route("GET /", STAFF),
     Route("GET /sign-in", PUBLIC),
@@ -30,6 +30,7 @@ ROUTES = [
     Route("GET /welfare/of/{person}", CARERS),
     Route("GET /welfare/sheet/{person}", CARERS),
     *(Route(f"GET /admin{it}", ADMIN) for it in ADMIN_PAGES),
+    Route("GET /admin/audit", ADMIN, unlogged="the look is logged, but not again each id that the log has"),
     Route("POST /admin", ADMIN, form={"username": "new", "role": "nurse"}),
     Route("POST /admin/users/{user}", ADMIN, form={"do": "invite"}),
     Route("POST /admin/roster", ADMIN, form={"remove_duty": "{duty}"}),
