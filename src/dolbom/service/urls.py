@@ -8,5 +8,6 @@ handler500 = frame.server_error
 
 urlpatterns = [
     path("healthz", web.healthz),
+    path("api/", include("dolbom.service.api.urls")),
     path("", include("dolbom.service.console.urls")),
 ]

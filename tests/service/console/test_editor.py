@@ -58,7 +58,8 @@ def test_settings_the_five_actions_undo_and_gpx(console, sound, tmp_path):
     expect(page.locator(".log li")).to_have_count(4)
     sound(page)
 
-    expect(page.locator("#chosen")).to_contain_text("track 3")
+    page.get_by_role("button", name="Next track").press("Enter")
+    expect(page.locator("#chosen")).to_contain_text("12:40:00 · track 3")
     box = page.locator("#map").bounding_box()
     page.locator("#map").click(position={"x": box["width"] / 2, "y": box["height"] * 0.8})
     expect(page.locator("#chosen")).to_contain_text("track 2")

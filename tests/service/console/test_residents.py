@@ -203,6 +203,7 @@ def test_one_page_has_the_timeline_the_track_the_actogram_and_the_risk(console, 
     expect(page.locator("#track")).to_contain_text("30 locations from 12:00 to 12:29", timeout=120_000)
     expect(page.locator("#track .leaflet-tooltip")).to_have_text("Last seen 12:29")
     expect(page.locator("#actogram > .row")).to_have_count(14)
+    expect(page.locator("#programmes")).not_to_contain_text("Loading", timeout=120_000)
     expect(page.locator("#risk .tag.now")).to_be_visible()
     sound(page)
     page.get_by_label("Period").select_option("28")
