@@ -5,7 +5,15 @@ from routes import ADMIN, CARERS, Route
 PARTS = ("track", "actogram", "risk", "details", "export", "consent", "guardians", "tested", "zones", "devices")
 EDITING = {"person": "{person}", "first": "{today}", "last": "{today}", "method": "none"}
 EDITING |= dict.fromkeys(("gap", "jump_m", "max_speed_kmh", "min_step_m", "cluster_radius_m", "cluster_fixes"), "9")
-EDITING |= {"window": "9", "fill_every": "9", "min_angle_deg": "9", "south": "0", "west": "0", "north": "90", "east": "180"}
+EDITING |= {
+    "window": "9",
+    "fill_every": "9",
+    "min_angle_deg": "9",
+    "south": "0",
+    "west": "0",
+    "north": "90",
+    "east": "180",
+}
 QUERY = "&".join(f"{name}={value}" for name, value in EDITING.items())
 ROUTES = [
     Route("GET /residents", CARERS),

@@ -25,7 +25,8 @@ def test_both_languages_have_every_phrase_with_the_same_values():
 
 def test_every_key_in_the_source_is_in_the_catalogue():
     families = "|".join({key.split(".")[0] for key in catalogue("en")})
-    used = set(re.findall(rf'"((?:{families})\.[a-z_]+)"', SOURCE))
+    # Neither a file's name nor a function for `analysis.ask` is a key.
+    used = set(re.findall(rf'(?<!ask\()"((?:{families})\.(?!(?:css|js|html)")[a-z_]+)"', SOURCE))
     assert len(used) > 100
     assert used <= set(catalogue("en"))
 

@@ -49,6 +49,8 @@ def span(table: str, person: str) -> tuple[datetime, datetime] | None:
     )
     times = [time for ends in found for time in ends.values() if time]
     return (min(times), max(times)) if times else None
+
+
 def rows_held(table: str, people: Q, since: datetime | None, until: datetime | None) -> int:
     """How many rows reading would unpack, which is at least as many as it would give."""
     held = (model.objects.filter(_touching(table, since, until), people) for model in (Parcel, Volume))

@@ -191,7 +191,13 @@ def test_one_page_has_the_timeline_the_track_the_actogram_and_the_risk(console, 
     load("fixes", pl.DataFrame(walk, ["person", "time", "lat", "lon"], orient="row"))
     load(
         "events",
-        pl.DataFrame({"person": PERSON, "time": [noon - timedelta(hours=n) for n in range(480)], "sensor": MARKUP}),
+        pl.DataFrame(
+            {
+                "person": PERSON,
+                "time": [noon - timedelta(hours=n, minutes=n * n % 47) for n in range(480)],
+                "sensor": MARKUP,
+            }
+        ),
     )
     load("infections", f"person status status_date\n{PERSON} infected {noon.date()}")
     sos(noon).save()
@@ -208,15 +214,6 @@ def test_one_page_has_the_timeline_the_track_the_actogram_and_the_risk(console, 
     sound(page)
     page.get_by_label("Period").select_option("28")
     expect(page.locator("#actogram > .row")).to_have_count(21)
-
-
-def test_nobody_sees_another_nurses_resident(nurse):
-    other = signed_in(staff("other"))
-    parts = ("track", "actogram", "risk", "details", "export", "consent", "guardians", "tested", "zones", "devices")
-    assert {other.get(f"/residents/{it}/{ID}").status_code for it in parts} == {404}
-    assert other.get(f"/resident/{ID}").status_code == 404
-    assert "data-markup" not in other.get("/residents?show=all").text
-    assert signed_in(nurse).post(f"/residents/erase/{ID}", {"do": "erase", "sure": PERSON}).status_code == 403
 
 
 def test_queries_do_not_grow_with_rows(nurse):

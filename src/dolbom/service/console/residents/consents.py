@@ -5,6 +5,7 @@ from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.utils import timezone
+from django.views.decorators.http import require_http_methods
 
 from dolbom.service.access import CARERS, Viewer
 from dolbom.service.console.forms import Day, Form, attempt, choices
@@ -26,6 +27,7 @@ class Agreement(Form):
     date = Day(initial=timezone.localdate)
 
 
+@require_http_methods(["GET", "POST"])
 @page(*CARERS)
 def consents(request: HttpRequest, viewer: Viewer, person: str) -> HttpResponse:
     resident = viewer.resident(person)

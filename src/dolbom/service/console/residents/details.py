@@ -8,7 +8,7 @@ from django.forms.models import model_to_dict
 from django.http import FileResponse, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.utils import timezone
-from django.views.decorators.http import require_safe
+from django.views.decorators.http import require_http_methods, require_safe
 
 from dolbom.service.access import ADMIN, CARERS, Viewer
 from dolbom.service.config import config
@@ -76,6 +76,7 @@ class Erasure(Form):
     sure = forms.CharField(widget=forms.TextInput({"autocomplete": "off"}))
 
 
+@require_http_methods(["GET", "POST"])
 @page(*CARERS)
 def new(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     form = tabs.form_for(request, "save", Details, viewer=viewer)
@@ -85,6 +86,7 @@ def new(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     return render(request, "console/residents/new.html", {"form": form})
 
 
+@require_http_methods(["GET", "POST"])
 @page(*CARERS)
 def details(request: HttpRequest, viewer: Viewer, person: str) -> HttpResponse:
     resident = viewer.resident(person)
@@ -111,6 +113,7 @@ def export(request: HttpRequest, viewer: Viewer, person: str) -> FileResponse:
     return FileResponse(packed, as_attachment=True, filename=f"{person.replace('/', '-')}-{timezone.localdate()}.zip")
 
 
+@require_http_methods(["GET", "POST"])
 @page(ADMIN)
 def erase(request: HttpRequest, viewer: Viewer, person: str) -> HttpResponse:
     resident, form = viewer.resident(person), tabs.form_for(request, "erase", Erasure)

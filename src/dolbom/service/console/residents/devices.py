@@ -6,7 +6,7 @@ from django import forms
 from django.db.models import F
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
-from django.views.decorators.http import require_safe
+from django.views.decorators.http import require_http_methods, require_safe
 
 from dolbom.service.access import CARERS, Viewer, one
 from dolbom.service.config import config
@@ -35,6 +35,7 @@ class Sensor(Phone):
     topic = forms.CharField(max_length=200, required=False, empty_value=None)
 
 
+@require_http_methods(["GET", "POST"])
 @page(*CARERS)
 def devices(request: HttpRequest, viewer: Viewer, person: str) -> HttpResponse:
     resident = viewer.resident(person)

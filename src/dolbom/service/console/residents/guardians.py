@@ -4,7 +4,7 @@ from django import forms
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
-from django.views.decorators.http import require_safe
+from django.views.decorators.http import require_http_methods, require_safe
 
 from dolbom.service.access import CARERS, Viewer, one
 from dolbom.service.alerts.setup import send_test
@@ -34,6 +34,7 @@ def _tests(resident: Resident) -> dict[str, object]:
     }
 
 
+@require_http_methods(["GET", "POST"])
 @page(*CARERS)
 def guardians(request: HttpRequest, viewer: Viewer, person: str) -> HttpResponse:
     resident, form = viewer.resident(person), tabs.form_for(request, "add", GuardianForm)

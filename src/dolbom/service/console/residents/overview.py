@@ -9,7 +9,7 @@ from django.db.models import F, Prefetch, Value
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.utils import timezone
-from django.views.decorators.http import require_safe
+from django.views.decorators.http import require_http_methods, require_safe
 
 from dolbom.service import analysis, logbook
 from dolbom.service.access import CARERS, Viewer
@@ -52,6 +52,7 @@ def _timeline(resident: Resident, number: str | None) -> dict[str, Any]:
     return {"page": shown, "entries": [(kind, rows[kind][pk], at) for kind, pk, at in shown if pk in rows[kind]]}
 
 
+@require_http_methods(["GET", "POST"])
 @page(*CARERS)
 def resident(request: HttpRequest, viewer: Viewer, person: str) -> HttpResponse:
     found, form = viewer.resident(person), tabs.form_for(request, "log", Entry)

@@ -5,6 +5,7 @@ from datetime import timedelta
 from django import forms
 from django.db.models import Q
 from django.http import HttpRequest, HttpResponse
+from django.views.decorators.http import require_http_methods
 
 from dolbom.service import logbook
 from dolbom.service.access import CARERS, Viewer, one
@@ -41,6 +42,7 @@ def _recent(person: str) -> list[tuple[object, ...]]:
     return [(0, *it) for it in fixes["lat", "lon"].gather_every(len(fixes) // MOST_FIXES + 1).rows()]
 
 
+@require_http_methods(["GET", "POST"])
 @page(*CARERS)
 def zones(request: HttpRequest, viewer: Viewer, person: str) -> HttpResponse:
     from dolbom.report.tracks import zone_outlines
