@@ -1,22 +1,47 @@
-"""Real servers on loopback, for tests and benchmarks: ours, PostgreSQL, Mosquitto, and one that receives messages."""
+"""Real servers on loopback, for tests and benchmarks: ours, PostgreSQL, Mosquitto, and two that receive messages."""
 
+import email.policy
+import getpass
 import http.client
 import json
 import os
 import shutil
 import socket
+import socketserver
+import sqlite3
 import subprocess
 import sys
 import tempfile
 import threading
 import time
 import uuid
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
+from urllib.parse import quote
 
 import polars as pl
+import psutil
+import psycopg
 import pytest
+from paho.mqtt import publish
+
+
+NAME = "가상주민"
+
+
+def guardian(n):
+    """The phone of an enrolled resident's guardian."""
+    return f"010{10**7 + n}"
+
+
+def gone(processes):
+    def ended(process):
+        with suppress(psutil.NoSuchProcess):
+            return process.status() == psutil.STATUS_ZOMBIE or not process.is_running()
+        return True
+
+    return all(map(ended, processes))
 
 
 def free_port():
@@ -73,6 +98,46 @@ class Dolbom:
         assert done.returncode == 0, done.stderr
         return done.stdout
 
+    def sql(self, query):
+        """For polling, since a command takes a second to start."""
+        url = self.env.get("DOLBOM_DATABASE_URL")
+        with closing(psycopg.connect(url) if url else sqlite3.connect(self.folder / "dolbom.sqlite3", 30)) as database:
+            return database.execute(query).fetchall()
+
+    def enrol(self, count, channel=None, topics=()):
+        """Residents from p0 on, each with a guardian and a zone of 200 m round 37.5, 127. Returns their paths."""
+        paths = self.python(f"""
+import polars as pl; from dolbom.service.alerts import setup; from dolbom.service.registry import devices, importing
+people = pl.DataFrame({{"person": [f"p{{n}}" for n in range({count})]}})
+importing.load(admin, {{
+    "people": people.with_columns(name=pl.lit({NAME!r})),
+    "guardians": people.with_columns(phone=pl.format("010{{}}", 10**7 + pl.int_range({count}))),
+    "zones": people.with_columns(lat=37.5, lon=127.0, radius_m=200.0),
+}})
+if {channel!r}:
+    setup.add_channel(admin, "texts", {channel!r})
+for n, person in enumerate(people["person"]):
+    print(devices.add(admin, person, topic=dict(enumerate({topics!r})).get(n), agreed="in writing").path)
+""")
+        return paths.split()
+
+    def children(self):
+        return psutil.Process(self.process.pid).children(recursive=True)
+
+    def detector(self):
+        with suppress(psutil.Error):
+            spawned = [it for it in self.children() if "spawn_main" in " ".join(it.cmdline())]
+            return min(spawned, key=psutil.Process.create_time, default=None)
+        return None
+
+    def judged(self):
+        """Whether the detector has caught up."""
+        waiting = "SELECT 1 FROM service_parcel WHERE NOT judged UNION SELECT 1 FROM service_watch WHERE problem != ''"
+        return not self.sql(waiting)
+
+    def post(self, path, body):
+        return self.request("POST", path, body)[0]
+
     def export(self, table):
         self.run("export", table, "-o", out := self.folder.with_name(f"{uuid.uuid4().hex}.parquet"))
         return pl.read_parquet(out)
@@ -113,8 +178,8 @@ class Dolbom:
 def running(folder):
     made = []
 
-    def start(**settings):
-        made.append(Dolbom(folder.with_name(f"{folder.name}{len(made)}"), **settings))
+    def start(at=None, **settings):
+        made.append(Dolbom(at or folder.with_name(f"{folder.name}{len(made)}"), **settings))
         return made[-1].start()
 
     try:
@@ -127,14 +192,18 @@ def running(folder):
 class Receiver(ThreadingHTTPServer):
     """It keeps each POST as its path, headers and JSON. `answer` gives the status and the JSON to reply with."""
 
+    request_queue_size = 128
+
     def __init__(self):
-        self.got, self.answer = [], lambda: (200, {})
-        receiver = self
+        self.got, self.times, self.answer = [], [], lambda: (200, {})
+        receiver, keeping = self, threading.Lock()
 
         class Handler(BaseHTTPRequestHandler):
             def do_POST(self):
                 body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-                receiver.got.append((self.path, dict(self.headers), body))
+                with keeping:
+                    receiver.got.append((self.path, dict(self.headers), body))
+                    receiver.times.append(time.monotonic())
                 status, reply = receiver.answer()
                 with suppress(OSError):
                     self.send_response(status)
@@ -159,6 +228,69 @@ class Receiver(ThreadingHTTPServer):
     @property
     def phones(self):
         return [path.strip("/") for path, *_ in self.got]
+
+
+class Mailbox(socketserver.TCPServer):
+    """It keeps each mail as its recipients and its message."""
+
+    def __init__(self):
+        got = self.got = []
+
+        class Handler(socketserver.StreamRequestHandler):
+            def handle(self):
+                to = []
+                self.wfile.write(b"220 ready\r\n")
+                for line in self.rfile:
+                    if line.upper().startswith(b"RCPT"):
+                        to.append(line.decode().partition("<")[2].partition(">")[0])
+                    elif line.upper().startswith(b"DATA"):
+                        self.wfile.write(b"354 go on\r\n")
+                        text = b"".join(iter(self.rfile.readline, b".\r\n"))
+                        got.append((to, email.message_from_bytes(text, policy=email.policy.default)))
+                    self.wfile.write(b"250 ok\r\n")
+
+        super().__init__(("127.0.0.1", 0), Handler)
+        self.channel = f"mailto://127.0.0.1:{self.server_address[1]}?from=centre@example.org&to={{email}}"
+        threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
+
+    def __exit__(self, *_):
+        self.shutdown()
+        self.server_close()
+
+
+class Mosquitto:
+    """It asks for a password, and keeps its queues over a restart."""
+
+    PASSWORD = "p@ss:w/rd"
+
+    def __init__(self, folder):
+        self.line, self.port = [program("mosquitto"), "-c", folder / "conf"], free_port()
+        self.url = f"mqtt://dolbom:{quote(self.PASSWORD, safe='')}@127.0.0.1:{self.port}"
+        adding = [program("mosquitto_passwd"), "-b", "-c", folder / "passwords", "dolbom", self.PASSWORD]
+        subprocess.run(adding, check=True)
+        (folder / "conf").write_text(
+            f"listener {self.port} 127.0.0.1\nuser {getpass.getuser()}\npassword_file {folder}/passwords\n"
+            f"persistence true\npersistence_location {folder}/\nmax_queued_messages 0\nlog_dest none\n"
+        )
+
+    def start(self):
+        self.process = subprocess.Popen(self.line)
+        eventually(lambda: answers(self.port))
+        return self
+
+    def stop(self):
+        self.process.terminate()
+        self.process.wait(60)
+
+    def publish(self, topic, *bodies, retain=False):
+        """Returns once the broker has acknowledged them all."""
+        messages = [(topic, json.dumps(body), 1, retain) for body in bodies]
+        publish.multiple(messages, "127.0.0.1", self.port, auth={"username": "dolbom", "password": self.PASSWORD})
+
+    __enter__ = start
+
+    def __exit__(self, *_):
+        self.stop()
 
 
 class Postgres:

@@ -1,10 +1,14 @@
-"""Django runs in this process on one folder, whose database is put back before each test. See `servers` for more."""
+"""Django runs in this process on one folder, whose database is put back before each test. See `servers` for more.
+
+With DOLBOM_TEST_POSTGRES=1 that database is in a PostgreSQL of its own.
+"""
 
 import atexit
+import os
 import shutil
 import sqlite3
 import tempfile
-from contextlib import closing
+from contextlib import ExitStack, closing
 from pathlib import Path
 
 import pytest
@@ -15,6 +19,9 @@ from dolbom.service.config import config
 
 FOLDER = Path(tempfile.mkdtemp(prefix="dolbom"))
 atexit.register(shutil.rmtree, FOLDER, ignore_errors=True)
+if os.environ.get("DOLBOM_TEST_POSTGRES"):
+    atexit.register((_stack := ExitStack()).close)
+    startup.choose(database_url=_stack.enter_context(postgres_server()).database())
 startup.open_folder(FOLDER)
 EMPTY = sqlite3.connect(":memory:")
 with closing(sqlite3.connect(config().database_file)) as fresh:
@@ -28,7 +35,12 @@ def empty_database():
     from dolbom.service.ingest import rates
 
     connection.ensure_connection()
-    EMPTY.backup(connection.connection)
+    if connection.vendor == "sqlite":
+        EMPTY.backup(connection.connection)
+    else:
+        tables = [it for it in connection.introspection.table_names() if it.startswith(("service", "axes", "otp"))]
+        emptying = "".join(f"DELETE FROM {it};" for it in (*tables, "django_session"))
+        connection.connection.execute(f"BEGIN; SET LOCAL session_replication_role = replica; {emptying} COMMIT")
     shutil.rmtree(config().models, ignore_errors=True)
     rates.MESSAGES.forget()
     rates.ALARMS.forget()

@@ -6,9 +6,10 @@ from datetime import timedelta
 import pytest
 from centre import ADMIN, later, load, resident, send, staff, stored
 from django.utils import timezone
+from servers import Mailbox
 
 from dolbom.service.access import NotFound
-from dolbom.service.alerts import links, setup, states
+from dolbom.service.alerts import channels, links, setup, states
 from dolbom.service.models import Alert, Message
 from dolbom.service.registry import residents, staffing
 from dolbom.service.writes import writing
@@ -76,6 +77,29 @@ def test_only_urgent_kinds_go_at_night(receiver, kind, at_night):
     assert bool(receiver.got) == at_night
     send(tomorrow(8))
     assert receiver.phones[0] == GUARDIAN
+
+
+def test_a_step_that_fails_goes_on_to_the_next_and_stops_no_other_alert(receiver, monkeypatch):
+    other = resident("p2")
+    load("guardians", f"person phone\np2 {COVER}")
+    letter = channels.letter
+    monkeypatch.setattr(channels, "letter", lambda *it, **facts: 1 / 0 if GUARDIAN in it else letter(*it, **facts))
+    raised()
+    other("alarm=sos")
+    send()
+    assert receiver.phones == [COVER]
+    send(later(minutes=1))
+    assert receiver.phones == [COVER, NURSE]
+
+
+def test_a_mail_reaches_each_guardian_at_their_own_address():
+    load("guardians", "person email\np1 first+care@example.org\np1 second@example.org")
+    with Mailbox() as mailbox:
+        setup.add_channel(ADMIN, "mail", mailbox.channel)
+        raised()
+        send()
+    assert sorted(to for to, _ in mailbox.got) == [["first+care@example.org"], ["second@example.org"]]
+    assert all("가*다" in mail.get_body(("plain", "html")).get_content() for _, mail in mailbox.got)
 
 
 def test_history_alerts_nobody(receiver):

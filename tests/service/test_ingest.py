@@ -112,6 +112,14 @@ def test_an_sos_may_share_a_fixs_time_and_its_repeat_is_dropped():
     assert stored("alerts")["kind", "state"].rows() == [("sos", "open")]
 
 
+def test_each_sos_from_a_device_whose_clock_says_zero_is_raised(monkeypatch):
+    post, tomorrow = resident(), later(days=1)
+    post("alarm=sos&timestamp=0")
+    monkeypatch.setattr("django.utils.timezone.now", lambda: tomorrow)
+    post("alarm=sos&timestamp=0")
+    assert stored("findings")["kind"].to_list() == ["sos", "sos"]
+
+
 @pytest.mark.parametrize("body", ["alarm=SOS&lat=x&timestamp=never", {"location": {"extras": {"alarm": "sos"}}}])
 def test_an_sos_is_raised_whatever_else_is_wrong_and_with_no_consent(body):
     post = resident()

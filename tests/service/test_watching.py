@@ -1,3 +1,4 @@
+from contextlib import suppress
 from datetime import timedelta
 
 import polars as pl
@@ -12,6 +13,7 @@ from dolbom.service.alerts import states
 from dolbom.service.models import Alert, Outage, Parcel, Watch
 from dolbom.service.registry import residents
 from dolbom.service.watching import outages, silence
+from dolbom.service.watching.engines import ENGINES
 
 C = pl.col
 ZONE = "person lat lon radius_m\np1 37.5 127 200"
@@ -204,6 +206,57 @@ def test_one_residents_bad_data_does_not_stop_the_others():
     load("zones", "person lat lon radius_m\np2 50 37.5 200")
     detect(later(minutes=2))
     assert not Watch.objects.exclude(problem="").exists()
+
+
+@pytest.mark.parametrize(
+    "stray",
+    [
+        {"sensor": "\u200b"},
+        {"sensor": "거실", "time": "2000-01-01T00:00:09Z"},
+        {"sensor": "거실", "time": "2010-01-01T00:00:09Z"},
+        {"sensor": "거실", "time": later(hours=20).isoformat()},
+        [{"sensor": f"s{n}", "time": later(days=-20).isoformat()} for n in range(600)],
+    ],
+    ids=["invisible name", "reset clock", "old clock", "clock ahead", "too many sensors"],
+)
+def test_a_stray_row_does_not_hide_a_silence(stray):
+    log, shift = recently(without(home(), at(39, 10), at(45)))
+    post = resident()
+    post({"events": rows_of(log)})
+    post(stray)
+    detect(later(minutes=1))
+    (alert,) = Alert.objects.filter(state="open")
+    assert (alert.kind, alert.start.date()) == ("inactivity", (at(39, 10) + shift).date())
+    assert alert.end < later(minutes=6)
+
+
+def test_an_event_from_a_clock_that_is_ahead_makes_no_silence():
+    post = resident()
+    post({"sensor": "거실", "time": later(hours=23).isoformat()})
+    detect()
+    log, _ = recently(home(41))
+    post({"events": rows_of(log.filter(C("time") < later()))})
+    detect()
+    assert (kinds(), Watch.objects.get().problem) == ([], "")
+
+
+def test_a_log_that_kills_the_detector_does_not_take_the_others_with_it(monkeypatch):
+    def judge(cases, until):
+        if any(it.person == "p1" for it in cases):
+            raise SystemExit
+        return engine.judge(cases, until)
+
+    engine = ENGINES["fixes"]
+    monkeypatch.setitem(ENGINES, "fixes", engine._replace(judge=judge))
+    posts = resident(), resident("p2")
+    load("zones", f"{ZONE}\np2 37.5 127 200")
+    for post in posts:
+        post([fix(3, 0.01), fix(2, 0.0101)])
+    for _ in range(6):
+        with suppress(SystemExit):
+            detect()
+    assert stored("findings")["person"].to_list() == ["p2"]
+    assert [it.person_id for it in Watch.objects.exclude(problem="")] == ["p1"]
 
 
 def test_a_phone_that_goes_silent_is_one_finding():

@@ -24,6 +24,24 @@ def test_silence_after_a_room_is_inactivity():
     assert found["raised_at"][0] <= at(35, 15)
 
 
+def test_silence_in_an_outage_is_not_inactivity_and_another_homes_outage_is_no_excuse():
+    outage = [(at(35, 10), at(35, 20))]
+    assert kinds(silent_after("거실"), outages={"p1": outage}) == []
+    assert kinds(silent_after("거실"), outages={"p2": outage}) == ["inactivity"]
+
+
+def test_silence_that_outlasts_an_outage_is_found_after_it():
+    found = detect(without(HOME, at(35, 10), at(37)), outages={"p1": [(at(35, 10), at(35, 20))]})
+    assert found["kind"].to_list() == ["inactivity"]
+    assert at(35, 20) < found["raised_at"][0] < at(36, 15)
+
+
+def test_heartbeats_missed_in_an_outage_are_no_silent_device():
+    log, beats = (without(it, at(35, 9), at(35, 13)) for it in (HOME, heartbeats()))
+    assert kinds(log, heartbeats=beats) == ["device_silent"]
+    assert kinds(log, heartbeats=beats, outages={"p1": [(at(35, 9), at(35, 13))]}) == []
+
+
 def test_silence_after_an_exit_is_an_outing():
     assert kinds(silent_after("현관문")) == []
 

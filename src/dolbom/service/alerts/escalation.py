@@ -2,6 +2,7 @@
 
 from datetime import datetime, timedelta
 
+from django.db import InterfaceError, OperationalError
 from django.db.models import Case, Q, When
 from django.utils import timezone
 
@@ -9,11 +10,12 @@ from dolbom.service.access import ADMIN, CARERS
 from dolbom.service.alerts import channels
 from dolbom.service.alerts.states import URGENT, VITAL, in_daytime, urgency
 from dolbom.service.config import config
+from dolbom.service.journal import log
 from dolbom.service.models import Alert, Change, Channel, Guardian, Message, User
 from dolbom.service.writes import writing
 
 GUARDIANS, NURSE, DUTY = range(3)
-AT_ONCE, DAY = 10, timedelta(days=1)
+AT_ONCE, DAY, RETRY = 10, timedelta(days=1), timedelta(seconds=10)
 LASTS = (timedelta(hours=6), timedelta(hours=3), timedelta(hours=3))  # by urgency, until a message is stale
 
 
@@ -25,8 +27,16 @@ def escalate(now: datetime) -> int:
         ways = list(Channel.objects.filter(enabled=True))
         with writing():
             for alert in due:
-                if Alert.objects.filter(pk=alert.pk, due=alert.due, step=alert.step).update(due=None):
-                    _step(alert, ways, now)
+                # If the step fails, the next is taken then, and it has not kept the other alerts waiting.
+                if Alert.objects.filter(pk=alert.pk, due=alert.due, step=alert.step).update(due=now + RETRY):
+                    try:
+                        with writing():
+                            _step(alert, ways, now)
+                    except (OperationalError, InterfaceError):
+                        raise
+                    except Exception:
+                        log.exception("An alert could not be escalated")
+                        Alert.objects.filter(pk=alert.pk).update(step=alert.step + 1)
     return len(due)
 
 

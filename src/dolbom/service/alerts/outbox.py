@@ -71,14 +71,18 @@ class Outbox:
         with writing():
             claimed = [message for message in chosen if _claim(message, now)]
         for message in claimed:
-            url = message.channel.url if message.channel else ""
-            self._flying[message] = self._senders.submit(channels.send, url, message.address, *links.wording(message))
+            self._flying[message] = self._senders.submit(_send, message)
             self._flying[message].add_done_callback(lambda _: news.set())
         return len(chosen)
 
     def close(self) -> None:
         self._senders.shutdown()
         self.record(timezone.now())
+
+
+def _send(message: Message) -> None:
+    """In a sender's thread, so that a fault in one message is that message's failure."""
+    channels.send(message.channel.url if message.channel else "", message.address, *links.wording(message))
 
 
 def _claim(message: Message, now: datetime) -> bool:

@@ -33,7 +33,8 @@ class Sender(NamedTuple):
 
 
 def sender(*, locking: bool = False, **which: Any) -> Sender | None:
-    devices = Device.objects.select_for_update() if locking else Device.objects.all()
+    # A full lock would also stop rows that only refer to these, and deadlock with the detector on PostgreSQL.
+    devices = Device.objects.select_for_update(no_key=True) if locking else Device.objects.all()
     columns = ("pk", "person", "kind", *(f"person__{name}" for name in Sender._fields[3:]))
     return next(map(Sender._make, devices.filter(revoked=None, **which).values_list(*columns)), None)
 
@@ -94,7 +95,7 @@ def _raise_sos(whose: Sender, time: datetime | None, now: datetime) -> None:
     key = f"sos:{whose.device}:{(time or now.replace(second=0, microsecond=0)).timestamp()}"
     if Alert.objects.filter(key=key).exists():
         return
-    start = time if time and EPOCH < time <= now + SOS_AHEAD else now
+    start = time if time and time <= now + SOS_AHEAD else now
     reason = encoded(phrase("reason.sos", time=f"{timezone.localtime(start):%m-%d %H:%M:%S}"))
     times = {"start": start, "end": start, "raised_at": max(now, start)}
     states.admit(Alert(person_id=whose.person, kind="sos", key=key, score=1, reason=reason, **times), now)

@@ -16,7 +16,7 @@ from dolbom.tables import TABLES
 
 Row = dict[str, Any]
 EPOCH, MICROSECOND = datetime(1970, 1, 1, tzinfo=UTC), timedelta(microseconds=1)
-EARLIEST, AHEAD = datetime(2000, 1, 1, tzinfo=UTC), timedelta(days=1)
+EARLIEST, AHEAD = datetime(2001, 1, 1, tzinfo=UTC), timedelta(days=1)  # a clock that was reset says 1970 or 2000
 LONGEST_TEXT, MILLISECONDS_FROM = 100, 1e11
 COLUMNS = {table: [it for it in TABLES[table].columns if it.name not in ("person", "time")] for table in LOGS}
 
@@ -61,9 +61,12 @@ class Report:
         return row
 
     def alarm(self, time: object) -> None:
-        """No fault in the rest of a message keeps its SOS from being raised."""
+        """No fault in the rest of a message keeps its SOS from being raised.
+
+        A clock that was never set may say the same each time, and a new SOS would pass for a repeat.
+        """
         try:
-            self.alarms.append(moment(time))
+            self.alarms.append(given if (given := moment(time)) > EARLIEST else None)
         except Unusable:
             self.alarms.append(None)
 
@@ -91,7 +94,9 @@ def _or_none(value: object, low: float, high: float | None = None) -> float | No
 
 
 def _text(value: object) -> str:
-    text = tidy(str(value).lower() if isinstance(value, bool) else str(value)).strip()
+    text = tidy(str(value).lower() if isinstance(value, bool) else str(value))
+    # A name of invisible characters would be blank to the engine, which would then refuse the whole log.
+    text = (text if text.isprintable() else "".join(it if it.isprintable() else " " for it in text)).strip()
     if isinstance(value, dict | list) or not 0 < len(text) <= LONGEST_TEXT:
         raise Unusable("value")
     return text

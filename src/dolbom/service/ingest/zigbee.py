@@ -4,7 +4,7 @@ import json
 from datetime import datetime, timedelta
 from typing import Any
 
-from dolbom.service.ingest.wire import Report, Unusable, moment
+from dolbom.service.ingest.wire import EARLIEST, Report, Unusable, moment
 from dolbom.tables.limits import LIMITS
 
 ACTIVE = {"occupancy": True, "presence": True, "contact": False}
@@ -36,15 +36,19 @@ def is_about_a_sensor(name: str) -> bool:
 def parse(sensor: str, payload: bytes, memory: dict[str, Any], now: datetime, *, retained: bool) -> Report:
     """`memory` is brought up to date. A `retained` message is old news, unless it says when it was sent."""
     report, message = Report(now, alive=not retained), _object(payload)
-    if message is None or (sensor not in memory and len(memory) >= LIMITS["sensors"] - 1):
+    if message is None:
         report.fault = "form" if payload else ""
         return report
     try:
         seen = moment(message["last_seen"]) if "last_seen" in message else None
     except Unusable:
         seen = None
+    seen = seen if seen and seen > EARLIEST else None
     if message.get("action") in ALARMS and (seen or not retained):
         report.alarms.append(seen)
+    if sensor not in memory and len(memory) >= LIMITS["sensors"] - 1:
+        report.fault = "form"
+        return report
     time, known = seen or now, memory.get(sensor, {})
     kind = next((name for name in ACTIVE if isinstance(message.get(name), bool)), None)
     if kind is None or (seen and time.timestamp() <= known.get("seen", 0)) or (retained and known and not seen):

@@ -174,7 +174,7 @@ def _plan_log(viewer: Viewer, loading: Loading, replace: bool | None) -> None:
 
     def write() -> None:
         kind, theirs = consent.NEEDED[table], {it.person_id for it in parcels}
-        allowed = Resident.objects.select_for_update().filter(**{f"{kind}__in": consent.IN_FORCE})
+        allowed = Resident.objects.select_for_update(no_key=True).filter(**{f"{kind}__in": consent.IN_FORCE})
         if lacking := theirs - set(allowed.values_list("pk", flat=True)):
             refuse(phrase("bad.no_consent", kind=phrase(f"consent.{kind}"), value=min(lacking)), table)
         Volume.objects.bulk_create(volumes, batch_size=50)

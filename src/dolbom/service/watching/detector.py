@@ -52,17 +52,17 @@ def turn(table: str, now: datetime | None = None) -> int:
     tasks = _tasks(table, now)
     if not tasks:
         return 0
-    with writing():
-        Watch.objects.filter(pk__in=[it.watch.pk for it in tasks]).update(attempts=F("attempts") + 1)
-    # If the process died on these before, each is tried alone, to find the one that kills it.
+    # If the process died on these before, each is tried alone, to find the one that kills it. That one comes last.
     together = defaultdict(list)
-    for task in tasks:
+    for task in sorted(tasks, key=lambda it: (bool(it.watch.problem), it.watch.attempts)):
         if task.watch.attempts >= CRASHES:
             task.problem = encoded(phrase("bad.ours", where="crash"))
         else:
             together[task.until, task.watch.pk if task.watch.attempts or task.watch.problem else 0].append(task)
     _store(table, [it for it in tasks if it.problem], now)
     for some in together.values():
+        with writing():
+            Watch.objects.filter(pk__in=[it.watch.pk for it in some]).update(attempts=F("attempts") + 1)
         _judge(table, some)
         for first in range(0, len(some), STORED_AT_ONCE):
             _store(table, some[first : first + STORED_AT_ONCE], now)
@@ -106,8 +106,10 @@ def _affordable(table: str, people: list[str]) -> list[str]:
 
 def _task(watch: Watch, arrivals: list[Arrival], now: datetime) -> Task:
     for arrival in sorted(arrivals):
-        if watch.last is None or arrival.last > watch.last:
-            watch.last = arrival.last
+        # An event from a clock that is ahead would make a silence of the hours until then.
+        newest = min(arrival.last, arrival.received) if watch.table == "events" else arrival.last
+        if watch.last is None or newest > watch.last:
+            watch.last = newest
             if arrival.device:
                 watch.arrived, watch.device_id = arrival.received, arrival.device
     last = watch.last or now

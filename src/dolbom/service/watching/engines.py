@@ -16,6 +16,7 @@ from dolbom.service.models import Alert
 from dolbom.service.registry import records
 from dolbom.service.watching import outages
 from dolbom.tables import FINDINGS
+from dolbom.tables.limits import LIMITS
 from dolbom.tracks.outings import SILENCE
 
 C = pl.col
@@ -61,9 +62,9 @@ def _from_events(cases: Sequence[Case], until: datetime | None) -> pl.DataFrame:
     profiles = {it.person: profile for it in cases if (profile := _usable(it))}
     stood = {person: datetime.fromtimestamp(profile.until, config().tz) for person, profile in profiles.items()}
     since = {it.person: stood[it.person] - DAY if it.person in stood else None for it in cases}
-    events = records.without_blank_columns(logbook.read_each("events", since), "events")
+    events, heartbeats = _judgeable(since, until or timezone.now())
     given: dict[str, Any] = {
-        "heartbeats": records.without_blank_columns(logbook.read_each("heartbeats", since), "heartbeats"),
+        "heartbeats": heartbeats,
         "sensors": records.stored("sensors", list(since)),
         "false_alerts": false_alerts(list(since)),
     }
@@ -84,6 +85,21 @@ def _from_events(cases: Sequence[Case], until: datetime | None) -> pl.DataFrame:
         for case in some:
             case.profile = learnt[case.person].to_bytes() if case.person in learnt else None
     return found
+
+
+def _judgeable(since: dict[str, datetime | None], until: datetime) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """Events and heartbeats. Where a faulty hub has made up more sensors than the engine takes, the busiest stay."""
+    logs = {
+        name: logbook.read_each(name, since).filter(C("time") <= timezone.localtime(until))
+        for name in ("events", "heartbeats")
+    }
+    named = pl.concat(rows["person", "sensor"] for rows in logs.values())
+    if named["sensor"].n_unique() > LIMITS["sensors"]:
+        uses = named.drop_nulls().group_by("person", "sensor").len().sort("sensor")
+        strays = uses.filter(C("len").rank("ordinal", descending=True).over("person") > LIMITS["sensors"])
+        logs = {name: rows.join(strays, ["person", "sensor"], how="anti") for name, rows in logs.items()}
+    events, heartbeats = (records.without_blank_columns(rows, name) for name, rows in logs.items())
+    return events, heartbeats
 
 
 def _usable(case: Case) -> home.Profile | None:

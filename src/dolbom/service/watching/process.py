@@ -21,24 +21,34 @@ REST = {"motion": 0, "fixes": 1, "events": 3}  # after a turn, in multiples of t
 def run() -> None:
     _warm_up()
     next_at: dict[str, float] = defaultdict(float)
+    failing: set[str] = set()
     while True:
-        try:
-            worked = False
-            for table in ENGINES:
-                if (began := time.monotonic()) >= next_at[table] and detector.turn(table):
-                    worked, took = True, time.monotonic() - began
-                    next_at[table] = began + took + min(took * REST[table], 2)
-            if time.monotonic() >= next_at["silence"]:
-                next_at["silence"] = time.monotonic() + SILENCE_S
-                silence.check(timezone.now())
-            if time.monotonic() >= next_at["beat"]:
-                outages.beat("detector", timezone.now())
-                next_at["beat"] = time.monotonic() + BEAT_S
-            time.sleep(0 if worked else IDLE_S)
-        except Exception:
-            log.exception("Detection paused")
-            close_old_connections()
-            time.sleep(1)
+        for part in (*ENGINES, "silence", "beat"):
+            # A part that keeps failing stops no other, and shows as a missing sign of life.
+            if time.monotonic() < next_at[part] or (part == "beat" and failing - {part}):
+                continue
+            try:
+                pause = _do(part)
+                failing.discard(part)
+            except Exception:
+                log.exception("Detection paused")
+                close_old_connections()
+                failing.add(part)
+                pause = 1
+            next_at[part] = time.monotonic() + pause
+        time.sleep(max(min(next_at[table] for table in ENGINES) - time.monotonic(), 0))
+
+
+def _do(part: str) -> float:
+    """Returns the seconds until it is next done."""
+    if part == "silence":
+        silence.check(timezone.now())
+        return SILENCE_S
+    if part == "beat":
+        outages.beat("detector", timezone.now())
+        return BEAT_S
+    began = time.monotonic()
+    return min((time.monotonic() - began) * REST[part], 2) if detector.turn(part) else IDLE_S
 
 
 def _warm_up() -> None:

@@ -48,5 +48,7 @@ def check(now: datetime) -> None:
         key, times = f"silent:{device.pk}:{heard.timestamp()}", {"start": heard, "end": now, "raised_at": now}
         with writing():
             alert = Alert.objects.filter(key=key).first() or Alert(person_id=device.person_id, key=key)
+            if alert.pk and alert.verdict != Alert.Verdict.AWAY:  # another worker has just told of it
+                continue
             vars(alert).update(kind="device_silent", score=1, reason=reason, **times)
             states.admit(alert, now)
