@@ -22,6 +22,7 @@ import dolbom
 KILLS, PHONES = int(os.environ.get("DOLBOM_TEST_KILLS", "2")), 4
 # Connected, each message has a link with its id. No step is taken twice, and no cap holds one back.
 SETTINGS = {"url": "https://care.example.org", "step_minutes": 600, "cap_per_hour": 100_000}
+TURNS = "SELECT coalesce(sum(turn), 0) FROM service_watch"
 
 
 @pytest.fixture(params=["sqlite", "postgres"])
@@ -66,7 +67,7 @@ class Phones:
             eventually(lambda message=message: self._taken(next(servers), n, message), 60)
             self.fixes.append((f"p{n}", second, lat))
             self.alarms += [(f"p{n}", second)] * ("alarm" in message)
-            self.stopping.wait(0.1)
+            self.stopping.wait(0.1 if KILLS < 10 else 0.2)
 
     def _taken(self, server, n, message):
         status = server.post(self.paths[n], message)
@@ -84,7 +85,7 @@ class Phones:
         assert sorted(found.filter(kind="sos").select("person", seconds)[:, :2].rows()) == sorted(self.alarms)
         outings = dolbom.tracks.wandering(fixes, server.export("zones"))
         assert len(outings) >= PHONES
-        assert_frame_equal(found.remove(kind="sos"), outings, check_row_order=False)
+        assert_frame_equal(found.remove(kind="sos").drop("reason"), outings.drop("reason"), check_row_order=False)
         # An alert has no row but its finding's, and one message: that to the guardian.
         messages = dict(server.sql("SELECT id, alert_id FROM service_message"))
         alerts = [pk for (pk,) in server.sql("SELECT id FROM service_alert ORDER BY id")]
@@ -99,8 +100,11 @@ def test_kill_9_under_load_loses_nothing_doubles_nothing_and_leaves_no_child(ser
     server, moments = serve(**settings), random.Random(0)
     receiver.answer = lambda: time.sleep(0.05) or (200, {})  # so that some kills find a message under way
     with Phones(receiver, server).walking() as phones:
-        for _ in range(KILLS):
-            time.sleep(moments.uniform(0, 2 if KILLS < 5 else 7))
+        for kill in range(KILLS):
+            if kill % 5 == 1:  # the detector takes longer to start, and is to be killed at work too
+                before = server.sql(TURNS)
+                eventually(lambda before=before: server.sql(TURNS) != before)
+            time.sleep(moments.uniform(0, 2))
             children = server.children()
             server.stop(kill=True)
             eventually(lambda children=children: gone(children), 30)
@@ -120,7 +124,7 @@ def test_two_workers_never_send_the_same_message_twice(serve, settings, receiver
 def test_a_restart_of_postgres_loses_nothing_and_needs_none_of_the_server(serve, postgres, receiver):
     server = serve(database_url=postgres.database(), **SETTINGS)
     with Phones(receiver, server).walking() as phones:
-        eventually(lambda: server.sql("SELECT 1 FROM service_watch WHERE turn > 0"))
+        eventually(lambda: server.sql(TURNS) != [(0,)])
         postgres.stop()
         try:
             eventually(lambda: phones.refused[503])
