@@ -235,7 +235,7 @@ def test_an_event_from_a_clock_that_is_ahead_makes_no_silence():
     post({"sensor": "거실", "time": later(hours=23).isoformat()})
     detect()
     log, _ = recently(home(41))
-    post({"events": rows_of(log.filter(C("time") < later()))})
+    post({"events": rows_of(log.filter(C("time") < timezone.localtime()))})
     detect()
     assert (kinds(), Watch.objects.get().problem) == ([], "")
 

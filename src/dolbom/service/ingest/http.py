@@ -40,7 +40,7 @@ def for_devices(others: View) -> View:
 def _take(request: HttpRequest, secret: str) -> int:
     if request.method not in ("GET", "POST", "PUT"):
         return 405
-    if (whose := intake.sender(digest=digest(secret))) is None:
+    if (whose := intake.sender("digest", digest(secret))) is None:
         return 404
     if int(request.META.get("CONTENT_LENGTH") or 0) > settings.MESSAGE_BYTES:
         return 413

@@ -2,9 +2,10 @@
 
 import json
 from collections.abc import Callable
-from datetime import datetime, timedelta
-from typing import Any, NamedTuple
+from datetime import UTC, datetime, timedelta
+from typing import Any, Literal, NamedTuple, cast
 
+from django.db import connection
 from django.db.models import F
 from django.utils import timezone
 
@@ -32,11 +33,21 @@ class Sender(NamedTuple):
     location_since: datetime | None
 
 
-def sender(*, locking: bool = False, **which: Any) -> Sender | None:
+def sender(column: Literal["id", "digest", "topic"], *values: object, locking: bool = False) -> Sender | None:
+    """The device with one of these values. In SQL, since composing the query took ten times as long as running it."""
     # A full lock would also stop rows that only refer to these, and deadlock with the detector on PostgreSQL.
-    devices = Device.objects.select_for_update(no_key=True) if locking else Device.objects.all()
-    columns = ("pk", "person", "kind", *(f"person__{name}" for name in Sender._fields[3:]))
-    return next(map(Sender._make, devices.filter(revoked=None, **which).values_list(*columns)), None)
+    lock = "FOR NO KEY UPDATE" if locking and connection.features.has_select_for_update else ""
+    with connection.cursor() as cursor:
+        cursor.execute(
+            "SELECT d.id, r.person, d.kind, r.standing, r.health, r.location, r.location_since "
+            "FROM service_device d JOIN service_resident r ON r.person = d.person_id "
+            f"WHERE d.revoked IS NULL AND d.{column} IN ({', '.join(['%s'] * len(values))}) {lock}",
+            cast(Any, values),
+        )
+        found = next(map(Sender._make, cursor.fetchall()), None)
+    if found and (since := found.location_since) and not since.tzinfo:  # SQLite keeps no zone
+        return found._replace(location_since=since.replace(tzinfo=UTC))
+    return found
 
 
 def accept(whose: Sender, report: Report, *, also: Callable[[], object] | None = None, **noted: Any) -> None:
@@ -45,7 +56,7 @@ def accept(whose: Sender, report: Report, *, also: Callable[[], object] | None =
 
     def write() -> None:
         # Consent may have been withdrawn, or the resident erased, while the message was being read.
-        if (fresh := sender(pk=whose.device, locking=True)) is None:
+        if (fresh := sender("id", whose.device, locking=True)) is None:
             return
         fault, changes = report.fault, dict(noted)
         for table, parcel in packed.items():

@@ -5,7 +5,7 @@ from typing import Any
 from urllib.parse import unquote, urlsplit
 
 from django.conf import settings
-from django.db import Error, close_old_connections
+from django.db import DataError, Error, close_old_connections
 from django.utils import timezone
 from django.utils.crypto import salted_hmac
 from paho.mqtt.client import Client, MQTTMessage
@@ -58,6 +58,8 @@ class Listener:
         while True:
             try:
                 take(message.topic, bytes(message.payload), retained=bool(message.retain))
+            except DataError:  # waiting would not mend it
+                log.exception("A message from the broker was dropped")
             except (Error, OSError) as error:
                 log.error("A message from the broker could not be stored yet: %s", where(error))
                 close_old_connections()
@@ -76,7 +78,7 @@ class Listener:
 
 def take(topic: str, payload: bytes, *, retained: bool = False) -> None:
     """A device's own topic takes the same forms as HTTP. Those under it are Zigbee2MQTT's."""
-    if (whose := intake.sender(topic__in=above(topic))) is None:
+    if (whose := intake.sender("topic", *above(topic))) is None:
         return None
     own, memory = Device.objects.values_list("topic", "memory").get(pk=whose.device)
     under, now = topic.removeprefix(own or topic).lstrip("/"), timezone.now()

@@ -15,7 +15,7 @@ from dolbom.service.watching.engines import ENGINES
 from dolbom.tables import collecting_notes
 
 IDLE_S, BEAT_S, SILENCE_S = 0.3, 10, 60
-REST = {"motion": 0, "fixes": 1, "events": 3}  # after a turn, in multiples of the time that it took
+REST = {"motion": 0, "fixes": 0.25, "events": 3}  # after a turn, in multiples of the time that it took
 
 
 def run() -> None:
