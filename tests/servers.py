@@ -26,7 +26,6 @@ import psycopg
 import pytest
 from paho.mqtt import publish
 
-
 NAME = "가상주민"
 
 

@@ -1,4 +1,4 @@
-"""What was acknowledged outlives a crash, a full disk and a restart of the database. DOLBOM_TEST_KILLS sets how many."""
+"""What was acknowledged outlives crashes, a full disk and a restart of the database. See DOLBOM_TEST_KILLS."""
 
 import itertools
 import os
