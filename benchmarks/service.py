@@ -9,6 +9,7 @@ import argparse
 import asyncio
 import itertools
 import json
+import os
 import shutil
 import sys
 import tempfile
@@ -264,6 +265,7 @@ if __name__ == "__main__":
         prepare(options.folder)
     with tempfile.TemporaryDirectory(dir=options.folder.parent) as scratch, Receiver() as receiver:
         server = Dolbom(shutil.copytree(options.folder, Path(scratch) / "data"))
+        os.sync()  # or the first commits would wait for the copy to reach the disk
         try:
             measure(server, receiver, options)
         finally:

@@ -5,6 +5,7 @@ shared, like a team's chat room.
 """
 
 import re
+from importlib import import_module
 from typing import Any
 from urllib.parse import quote, unquote, urlsplit
 
@@ -60,6 +61,11 @@ def is_valid(url: str) -> bool:
     if url.startswith(SOLAPI):
         return bool(re.fullmatch(r"solapi://[^:@/\s]+:[^@/\s]+@[0-9-]{8,15}/?", url))
     return _plugin(url, "01012345678" if "{phone}" in url else "name@example.org") is not None
+
+
+def prepare(url: str) -> None:
+    """Load the channel's library, which the first SOS should not have to wait for."""
+    import_module("solapi") if url.startswith(SOLAPI) else is_valid(url)
 
 
 def send(url: str, address: str, title: str, text: str) -> None:

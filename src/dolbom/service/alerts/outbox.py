@@ -15,7 +15,7 @@ from dolbom.service.alerts import channels, links
 from dolbom.service.alerts.escalation import escalate, hurry
 from dolbom.service.alerts.states import news
 from dolbom.service.config import config
-from dolbom.service.models import Alert, Message
+from dolbom.service.models import Alert, Channel, Message
 from dolbom.service.writes import writing
 
 State = Message.State
@@ -29,6 +29,8 @@ class Outbox:
         self._senders = ThreadPoolExecutor(64, "sender")
         self._flying: dict[Message, Future[None]] = {}
         self._renewed = timezone.now()
+        for url in Channel.objects.filter(enabled=True).values_list("url", flat=True):
+            self._senders.submit(channels.prepare, url)
 
     @property
     def busy(self) -> bool:
