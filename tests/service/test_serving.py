@@ -31,7 +31,6 @@ def test_a_real_log_sent_a_message_at_a_time_gives_the_findings_of_the_command(s
     log = min((log.filter(log["time"] < first + timedelta(1)) for log, first in raised if first), key=len).drop(
         "person"
     )
-    print(len(log))
     for time, sensor in log.sort("time", maintain_order=True)["time", "sensor"].rows():
         assert server.post(server.paths[0], {"time": time.isoformat(), "sensor": sensor}) == 200
     eventually(server.judged)
@@ -76,7 +75,7 @@ def test_the_log_has_no_secret_name_phone_or_position(server):
         ("DELETE", ""),
         ("POST", "alarm=sos&lat=37.51234"),
     ):
-        server.request(method, path, body)
+        server.request(method, path, body.encode())
     server.request("GET", f"{path}x")
     server.request("GET", f"/nowhere{path}")
     server.request("GET", path, headers={"Host": NAME.encode()})
