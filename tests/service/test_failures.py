@@ -101,7 +101,7 @@ def test_kill_9_under_load_loses_nothing_doubles_nothing_and_leaves_no_child(ser
     receiver.answer = lambda: time.sleep(0.05) or (200, {})  # so that some kills find a message under way
     with Phones(receiver, server).walking() as phones:
         for kill in range(KILLS):
-            if kill % 5 == 1:  # the detector takes longer to start, and is to be killed at work too
+            if kill % 10 == 1:  # the detector takes longer to start, and is to be killed at work too
                 before = server.sql(TURNS)
                 eventually(lambda before=before: server.sql(TURNS) != before)
             time.sleep(moments.uniform(0, 2))

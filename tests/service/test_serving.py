@@ -26,11 +26,9 @@ def server(tmp_path_factory):
 
 def test_a_real_log_sent_a_message_at_a_time_gives_the_findings_of_the_command(server, shared, tmp_path):
     logs = (dolbom.read(path, "events") for path in sorted((shared / "centre/events").glob("*.csv")))
-    raised = ((log, dolbom.home.detect(log)["raised_at"].min()) for log in logs)
+    ends = ((log, dolbom.home.detect(log)["end"].min()) for log in logs)
     # The shortest that has a finding, up to the day after it.
-    log = min((log.filter(log["time"] < first + timedelta(1)) for log, first in raised if first), key=len).drop(
-        "person"
-    )
+    log = min((log.filter(log["time"] < end + timedelta(1)) for log, end in ends if end), key=len)["time", "sensor"]
     for time, sensor in log.sort("time", maintain_order=True)["time", "sensor"].rows():
         assert server.post(server.paths[0], {"time": time.isoformat(), "sensor": sensor}) == 200
     eventually(server.judged)
