@@ -9,6 +9,7 @@ import typer
 from dolbom.cli import (
     catalogue,
     centre,
+    channels,
     devices,
     forecast,
     home,
@@ -16,6 +17,7 @@ from dolbom.cli import (
     service,
     tracks,
     upkeep,
+    users,
     welfare,
     welfare_evaluation,
 )
@@ -37,6 +39,8 @@ app.command()(service.serve)
 app.command("import")(service.import_)
 app.command()(service.export)
 app.add_typer(devices.app, name="device", no_args_is_help=True)
+app.add_typer(users.app, name="user", no_args_is_help=True)
+app.add_typer(channels.app, name="channel", no_args_is_help=True)
 app.command()(upkeep.backup)
 app.command()(upkeep.restore)
 app.command()(upkeep.doctor)
