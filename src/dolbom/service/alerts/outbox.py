@@ -16,7 +16,7 @@ from dolbom.service.alerts import channels, links
 from dolbom.service.alerts.escalation import escalate, hurry
 from dolbom.service.alerts.states import news
 from dolbom.service.config import config
-from dolbom.service.models import Alert, Message
+from dolbom.service.models import Alert, Channel, Message
 from dolbom.service.writes import writing
 
 State = Message.State
@@ -30,6 +30,8 @@ class Outbox:
         self._senders = ThreadPoolExecutor(64, "sender")
         self._flying: dict[Message, Future[None]] = {}
         self._renewed = timezone.now()
+        for url in Channel.objects.filter(enabled=True).values_list("url", flat=True):
+            self._senders.submit(channels.prepare, url)
 
     @property
     def busy(self) -> bool:
@@ -72,8 +74,7 @@ class Outbox:
         with writing():
             claimed = [message for message in chosen if _claim(message, now)]
         for message in claimed:
-            url = message.channel.url if message.channel else ""
-            self._flying[message] = self._senders.submit(channels.send, url, message.address, *links.wording(message))
+            self._flying[message] = self._senders.submit(_send, message)
             self._flying[message].add_done_callback(lambda _: news.set())
         return len(chosen)
 
@@ -82,13 +83,18 @@ class Outbox:
         self.record(timezone.now())
 
 
+def _send(message: Message) -> None:
+    """In a sender's thread, so that a fault in one message is that message's failure."""
+    channels.send(message.channel.url if message.channel else "", message.address, *links.wording(message))
+
+
 def send_now(message: Message) -> None:
     """One attempt at this message alone, whether or not a server runs. If a server has taken it, wait for that."""
     with writing():
         claimed = _claim(message, timezone.now())
     if claimed and message.channel:
         with ThreadPoolExecutor(1) as sender:
-            sending = sender.submit(channels.send, message.channel.url, message.address, *links.wording(message))
+            sending = sender.submit(_send, message)
         with writing():
             _ended(message, sending.exception(), timezone.now())
     while Message.objects.filter(pk=message.pk, state=State.SENDING, due__gt=timezone.now()).exists():
