@@ -194,3 +194,12 @@ def test_a_bridge_that_is_offline_is_an_outage_until_a_sensor_is_heard():
     assert Outage.objects.get().end is None
     publish("거실", occupancy=True)
     assert Outage.objects.get().end is not None
+
+
+def test_a_flood_through_the_broker_is_counted(monkeypatch):
+    monkeypatch.setattr(rates.MESSAGES, "burst", 1)
+    monkeypatch.setattr(rates.MESSAGES, "per_second", 0)
+    resident(topic="zigbee2mqtt/home1")
+    for _ in range(102):
+        publish("거실", occupancy=False)
+    assert stored("devices")["unusable", "fault"].row(0) == (101, "rate")

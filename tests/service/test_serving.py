@@ -119,3 +119,12 @@ def test_sigterm_finishes_the_message_under_way_and_stops_everything(serve, rece
     assert server.process.wait(60) == 0
     eventually(lambda: gone(children))
     assert server.sql("SELECT state FROM service_message") == [("sent",)]
+
+
+@pytest.mark.parametrize("header", ["Cookie: dolbom_session=abcdefgh12345678", "Authorization: Bearer guess"])
+def test_a_stranger_cannot_upload(server, header):
+    with socket.create_connection(("127.0.0.1", server.port), 30) as connection:
+        connection.sendall(
+            f"POST /import HTTP/1.1\r\nHost: localhost\r\n{header}\r\nContent-Length: {9 << 20}\r\n\r\n".encode()
+        )
+        assert b" 413 " in connection.recv(100)

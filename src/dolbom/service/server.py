@@ -8,21 +8,38 @@ from collections.abc import Callable
 from typing import Any
 
 from django.conf import settings
+from django.contrib.auth import SESSION_KEY
+from django.contrib.sessions.backends.db import SessionStore
 from django.core.wsgi import get_wsgi_application
+from django.db import Error, close_old_connections
+from django.http import parse_cookie
 from django.urls import get_resolver
 from waitress import create_server
 from waitress.channel import HTTPChannel
 from waitress.parser import HTTPRequestParser
 
-from dolbom.service import analysis
+from dolbom.service import accounts, analysis
 from dolbom.service.api import errors
 from dolbom.service.config import config
+from dolbom.service.models import Token
 from dolbom.service.worker import Worker
 from dolbom.tables import refuse
 from dolbom.words import phrase
 
 THREADS = 16
 UPLOADS = ("/import", "/api/import")
+
+
+def _from_staff(headers: dict[str, str]) -> bool:
+    """Or any stranger could fill the disk. What they may import is for the view to say."""
+    try:
+        if token := headers.get("AUTHORIZATION", "").partition(" ")[2]:
+            return accounts.valid(token, Token.Use.API) is not None
+        key = parse_cookie(headers.get("COOKIE", "")).get(settings.SESSION_COOKIE_NAME, "")
+        return key.isalnum() and SESSION_KEY in SessionStore(key)
+    except Error:
+        close_old_connections()
+        return False
 
 
 class _Parser(HTTPRequestParser):  # type: ignore[misc]
@@ -32,7 +49,7 @@ class _Parser(HTTPRequestParser):  # type: ignore[misc]
 
     def parse_header(self, header_plus: bytes) -> None:
         super().parse_header(header_plus)
-        if self.path.startswith(UPLOADS) and self.headers.keys() & {"AUTHORIZATION", "COOKIE"}:
+        if self.path.startswith(UPLOADS) and self.body_rcv is not None and _from_staff(self.headers):
             self.adj = copy.copy(self.adj)
             self.adj.max_request_body_size = settings.UPLOAD_BYTES
 

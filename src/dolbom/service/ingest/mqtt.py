@@ -1,11 +1,13 @@
 """The listener. The broker keeps each message until it is acknowledged, which is after it is stored."""
 
 import threading
+from collections import Counter
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
 from django.conf import settings
 from django.db import DataError, Error, close_old_connections
+from django.db.models import F
 from django.utils import timezone
 from django.utils.crypto import salted_hmac
 from paho.mqtt.client import Client, MQTTMessage
@@ -16,6 +18,10 @@ from dolbom.service.ingest import intake, rates, wire, zigbee
 from dolbom.service.journal import log, where
 from dolbom.service.models import Device
 from dolbom.service.registry.devices import above
+from dolbom.service.writes import writing
+
+COUNTED_AT_ONCE = 100
+_dropped: Counter[int] = Counter()
 
 
 def client(name: str) -> Client:
@@ -86,7 +92,7 @@ def take(topic: str, payload: bytes, *, retained: bool = False) -> None:
         return intake.accept(whose, wire.Report(now, fault="size"))
     allowed = rates.MESSAGES.spend(whose.device, len(payload))
     if not allowed and len(payload) > rates.BYTES_A_MESSAGE:
-        return None
+        return _drop(whose.device)
     if under == "bridge/state":
         up = zigbee.hub_is_up(payload)
         report = wire.Report(now, alive=up and not retained)
@@ -105,4 +111,14 @@ def take(topic: str, payload: bytes, *, retained: bool = False) -> None:
     if rates.ALARMS.spend(whose.device) if report.alarms else allowed:
         revived = (lambda: intake.hub_went(whose, up=True, now=now)) if under and report.alive else None
         intake.accept(whose, report, also=revived, memory=memory)
-    return None
+        return None
+    return _drop(whose.device)
+
+
+def _drop(device: int) -> None:
+    """A broker cannot be asked to send later. A write for each would be the flood itself, so lots are counted."""
+    _dropped[device] += 1
+    if _dropped[device] % COUNTED_AT_ONCE == 1:
+        with writing():
+            lot = min(_dropped[device], COUNTED_AT_ONCE)
+            Device.objects.filter(pk=device).update(unusable=F("unusable") + lot, fault="rate")
