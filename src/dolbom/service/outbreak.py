@@ -10,7 +10,7 @@ from django.utils import timezone
 
 from dolbom import risk
 from dolbom.report import risk_maps
-from dolbom.report.risk import types
+from dolbom.report.risk import districts, types
 from dolbom.risk import reasons
 from dolbom.risk.assessment import Centre, read_centre
 from dolbom.risk.state import choose_diseases, state_on
@@ -56,6 +56,10 @@ class Outbreak:
     @cached_property
     def positions(self) -> pl.DataFrame:
         return risk_maps.positions(self.found.centre, self.places)
+
+    @cached_property
+    def districts(self) -> dict[str, Any]:
+        return districts(self.found, self.positions, risk_maps.MOST_PIES)
 
     @cached_property
     def types(self) -> dict[str, Any]:

@@ -1,4 +1,5 @@
 function drawCharts() {
+  if (!window.Plotly) return;
   for (const chart of document.querySelectorAll(".chart:not(.js-plotly-plot)")) {
     const { data, layout } = JSON.parse(chart.dataset.figure);
     chart.style.height = `${layout.height}px`;
@@ -6,6 +7,7 @@ function drawCharts() {
   }
 }
 drawCharts();
-// In the console, parts of a page come and go.
+// In the console, a page does not wait for Plotly, and its parts come and go.
+addEventListener("load", drawCharts);
 document.addEventListener("htmx:afterSettle", drawCharts);
 document.addEventListener("htmx:beforeCleanupElement", ({ target }) => target.matches?.(".js-plotly-plot") && Plotly.purge(target));

@@ -2,10 +2,9 @@
 
 from collections import defaultdict
 from datetime import date
-from io import BytesIO
 from typing import Any
 
-from django.http import FileResponse, HttpRequest, HttpResponse, HttpResponseRedirect
+from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.shortcuts import render
 from django.urls import path
 from django.utils import timezone
@@ -13,6 +12,7 @@ from django.views.decorators.http import require_POST, require_safe
 
 from dolbom.brief.infection import LIKELY, STALE
 from dolbom.service.access import Viewer
+from dolbom.service.console.imports import download
 from dolbom.service.console.maps import ground
 from dolbom.service.infection import forecasts
 from dolbom.service.web import page
@@ -34,7 +34,7 @@ def outlook(request: HttpRequest, viewer: Viewer) -> HttpResponse:
         shown |= {
             "end": end,
             "rows": rows if "all" in request.GET else rows[:LISTED],
-            "rising": [row["region"] for row in rows if row["chance"] >= LIKELY],
+            "rising": [row["region"] for row in rows if row["trend"] == "rise"],
             "likely": LIKELY,
             "region": region,
             "fan": {"title": say(phrase("ahead.fan", region=region)), "figure": fan},
@@ -79,8 +79,8 @@ def refresh(request: HttpRequest, viewer: Viewer) -> HttpResponse:
 
 @require_safe
 @page(*forecasts.ROLES)
-def download(request: HttpRequest, viewer: Viewer) -> FileResponse:
-    return FileResponse(BytesIO(forecasts.to_share(viewer)), as_attachment=True, filename="forecast.xlsx")
+def to_share(request: HttpRequest, viewer: Viewer) -> HttpResponse:
+    return download("forecast.xlsx", forecasts.to_share(viewer))
 
 
-urlpatterns = [path("forecast", outlook), path("forecast/refresh", refresh), path("forecast.xlsx", download)]
+urlpatterns = [path("forecast", outlook), path("forecast/refresh", refresh), path("forecast.xlsx", to_share)]

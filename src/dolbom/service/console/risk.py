@@ -1,13 +1,11 @@
 """The outbreak: an officer's daily view, the lists, and the paper's scenarios, each on a tab."""
 
-from io import BytesIO
 from typing import Any
 from urllib.parse import urlencode
 
 from django import forms
 from django.core.paginator import Paginator
-from django.http import FileResponse, HttpRequest, HttpResponse, HttpResponseRedirect
-from django.http.response import HttpResponseBase
+from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.shortcuts import render
 from django.urls import path
 from django.utils import timezone
@@ -19,6 +17,7 @@ from dolbom.risk import DISEASES
 from dolbom.service.access import Viewer
 from dolbom.service.console import cases
 from dolbom.service.console.forms import Form, attempt, choices, day_input
+from dolbom.service.console.imports import download
 from dolbom.service.console.maps import ground
 from dolbom.service.infection import looking
 from dolbom.service.infection.figures import PER_PAGE
@@ -106,7 +105,7 @@ def tab(request: HttpRequest, viewer: Viewer, name: str) -> HttpResponse:
         "page": Paginator(range(it.get("count", 0)), PER_PAGE).get_page(form.data.get("page")),
     }
     if it.get("dots") or it.get("pies"):
-        shown |= {"ground": ground(places=name == "districts"), "words": risk_maps.words(say)}
+        shown |= {"ground": ground(places=False), "words": risk_maps.words(say)}
     if name == "cases" and (text := request.GET.get("q", "").replace("\0", "").strip()[:300]):
         shown |= {"q": text, "found": looking.people_like(viewer, text)}
     return render(request, f"console/risk/{name}.html", shown)
@@ -114,11 +113,10 @@ def tab(request: HttpRequest, viewer: Viewer, name: str) -> HttpResponse:
 
 @require_safe
 @page(*looking.ROLES)
-def call_list(request: HttpRequest, viewer: Viewer) -> HttpResponseBase:
+def call_list(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     if (day := Day(request.GET)).is_valid():
         with attempt(request):
-            file = BytesIO(looking.call_list(viewer, **day.cleaned_data))
-            return FileResponse(file, as_attachment=True, filename=f"contacts-{day.cleaned_data['on']}.xlsx")
+            return download(f"contacts-{day.cleaned_data['on']}.xlsx", looking.call_list(viewer, **day.cleaned_data))
     return HttpResponseRedirect(f"/risk/contacts?{request.GET.urlencode()}")
 
 

@@ -4,6 +4,7 @@ import json
 import re
 import secrets
 from collections.abc import Mapping, Sequence
+from contextlib import nullcontext
 from datetime import date, datetime, time
 from typing import Any, NamedTuple
 
@@ -51,6 +52,7 @@ def history(viewer: Viewer, person: str) -> History:
     )
     own = [{"record": OWN} | {it: getattr(resident, it) for it in STATUS}] if resident.status else []
     rows = [it | {"disease": it["disease"] and known_as(it["disease"])} for it in own + statuses.to_dicts()]
+    rows = [it for it in rows if it["status"]]
     names = PLACES.filled(records.stored("places")).select("place", place_name="name")
     viewer.log("view", [resident.pk], "case")
     return History(resident, rows, visits.join(names, "place", "left").sort("start", descending=True).to_dicts())
@@ -142,7 +144,7 @@ def _store(viewer: Viewer, person: str, tables: dict[str, list[dict[str, Any]]],
     fresh = [{"place": ids[name], "name": name, "type": types[name]} for name, key in known.items() if not key]
     tables = tables | {"visits": [{"person": person, "place": ids[it.place], **_times(it)} for it in stays]}
     sheets = {name: residents.as_sheet(rows) for name, rows in tables.items() if rows}
-    with writing():
+    with writing() if fresh else nullcontext():
         if fresh:  # by themselves, since one import's visits may name only its own places
             residents.add_rows(viewer, "places", list(fresh))
         importing.load(viewer, sheets, replace=False)
@@ -157,4 +159,4 @@ def _times(stay: Stay) -> dict[str, datetime | None]:
     if not stay.day:
         return {"start": None, "end": None}
     start = datetime.combine(stay.day, stay.start or time.min)
-    return {"start": start, "end": stay.end and datetime.combine(stay.day, stay.end)}
+    return {"start": start, "end": datetime.combine(stay.day, stay.end) if stay.end else None}

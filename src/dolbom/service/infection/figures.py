@@ -11,7 +11,6 @@ import polars as pl
 
 from dolbom import risk
 from dolbom.report import risk_charts, risk_maps, risk_what_if
-from dolbom.report.risk import districts
 from dolbom.risk.exposure import AHEAD_DAYS
 from dolbom.service.outbreak import Outbreak, stored
 from dolbom.tables import collecting_notes
@@ -35,7 +34,7 @@ def of(part: str, on: date, disease: str | None, **options: Any) -> Figures:
         "disease": name,
         "also": [] if disease else [it.name for it in now.followed(on)[1:]],
         "unlabelled": records["disease"].null_count(),
-        "latest": cases["status_date"].max(),
+        "latest": cases.select(pl.max_horizontal("status_date", "reported").max()).item(),
         "ahead": AHEAD_DAYS,
     }
 
@@ -43,7 +42,8 @@ def of(part: str, on: date, disease: str | None, **options: Any) -> Figures:
 def _overview(it: Outbreak) -> Figures:
     days = risk.curve(it.found)
     exposed = it.people.filter(C("chance") > 0, C("from_place") | (C("status") == "contact"))
-    places = it.places.filter(C("exposure") > 0).sort("exposure", descending=True, maintain_order=True)
+    places = it.places.filter(C("exposure") > 0, C("cases") + C("contacts") > 0)
+    places = places.sort("exposure", descending=True, maintain_order=True)
     return {
         "cases": int(it.found.state.ill.sum()),
         "contacts": len(it.contacts),
@@ -79,14 +79,13 @@ def _facilities(it: Outbreak, page: int, type: str = "") -> Figures:
 
 
 def _districts(it: Outbreak) -> Figures:
-    colours = risk_charts.colours(it.found.people_clusters.k)
-    return districts(it.found, it.positions, risk_maps.MOST_PIES) | {"colours": colours}
+    return it.districts | {"colours": risk_charts.colours(it.found.people_clusters.k)}
 
 
 def _types(it: Outbreak, type: str = "") -> Figures:
     each = {kind["name"]: kind for kind in it.types["shown"]}
     colours = risk_charts.colours(it.found.place_clusters.k)
-    chosen = each.get(type) or next(iter(each.values()), {})
+    chosen: Figures = each.get(type) or next(iter(each.values()), {})
     return chosen | {"types": list(each), "left_out": it.types["left_out"], "colours": colours}
 
 
@@ -112,7 +111,9 @@ def _visit(it: Outbreak, person: str | None = None, place: str | None = None) ->
     changes, shown = risk.what_if(it.found, person=person, place=place), {}
     moved = (C("after") - C("before")).abs().filter(C("measure") != "cluster").max().over("id")
     for subject, own, names in (("person", person, it.people), ("place", place, it.places)):
-        rows = changes.filter(subject=subject).sort(C("id") == own, moved, "id", descending=True, maintain_order=True)
+        rows = changes.filter(subject=subject).sort(
+            C("id") == own, moved, "id", descending=True, nulls_last=True, maintain_order=True
+        )
         rows = rows.rename({"id": subject}).join(names[subject, "name"], subject, maintain_order="left")
         each = rows.group_by(subject, "name", maintain_order=True).agg(moves=pl.struct("measure", "before", "after"))
         shown[subject] = (each.head(FEW + 1).to_dicts(), len(each.remove(C(subject) == own)))
