@@ -7,6 +7,7 @@ from enum import IntEnum
 
 import polars as pl
 
+from dolbom import welfare
 from dolbom.risk import Settings
 from dolbom.words import Phrase
 
@@ -46,15 +47,15 @@ class Request:
 class Outcome:
     """Rows for the attention list, a sentence on what was looked at, and the table that the section's chart draws.
 
-    A `warning` says at the top of the page why an empty list may not be good news. A `model` is the file of one
-    that the section fitted.
+    A `warning` says at the top of the page why an empty list may not be good news. A `model` is one that
+    the section fitted.
     """
 
     items: pl.DataFrame
     summary: Phrase
     evidence: pl.DataFrame
     warning: Phrase | None = None
-    model: bytes | None = None
+    model: welfare.Model | None = None
 
 
 def items(rows: pl.DataFrame, **columns: pl.Expr | str | int) -> pl.DataFrame:
