@@ -126,7 +126,8 @@ def test_one_person_is_exported_whole_and_erased_whole():
     assert expected <= set(archive.namelist())
     assert b"2345678" not in archive.read("contacts.csv")
     residents.erase(ADMIN, "p1")
-    assert [it.__name__ for it in apps.get_app_config("service").get_models() if it.objects.exists()] == ["Audit"]
+    left = [it.__name__ for it in apps.get_app_config("service").get_models() if it.objects.exists()]
+    assert left == ["Audit", "Pulse"]  # a pulse says only when a table last changed
 
 
 def test_the_audit_log_says_who_saw_whom_and_cannot_be_changed():

@@ -80,7 +80,8 @@ def refresh(request: HttpRequest, viewer: Viewer) -> HttpResponse:
 @require_safe
 @page(*forecasts.ROLES)
 def to_share(request: HttpRequest, viewer: Viewer) -> HttpResponse:
-    return download("forecast.xlsx", forecasts.to_share(viewer))
+    file = forecasts.to_share(viewer)
+    return download("forecast.xlsx", file) if file else HttpResponseRedirect("/forecast")
 
 
 urlpatterns = [path("forecast", outlook), path("forecast/refresh", refresh), path("forecast.xlsx", to_share)]

@@ -54,7 +54,7 @@ def history(viewer: Viewer, person: str) -> History:
     rows = [it | {"disease": it["disease"] and known_as(it["disease"])} for it in own + statuses.to_dicts()]
     rows = [it for it in rows if it["status"]]
     names = PLACES.filled(records.stored("places")).select("place", place_name="name")
-    viewer.log("view", [resident.pk], "case")
+    viewer.log("view", [resident.pk], "infections")
     return History(resident, rows, visits.join(names, "place", "left").sort("start", descending=True).to_dicts())
 
 

@@ -13,7 +13,7 @@ import dolbom
 from dolbom import progress
 from dolbom.report.charts import Chart
 from dolbom.report.forecast import RANGES, contents, replayed
-from dolbom.service.access import ADMIN, ANALYST, OFFICER, NotFound, Viewer
+from dolbom.service.access import ADMIN, ANALYST, OFFICER, Viewer
 from dolbom.service.config import config
 from dolbom.service.models import Job, Record
 from dolbom.service.night import jobs
@@ -69,6 +69,7 @@ def _pages() -> dict[str, Any]:
 
 def refresh(viewer: Viewer) -> Job:
     viewer.require(*ROLES)
+    viewer.log("forecast")
     return jobs.ask("forecast")
 
 
@@ -95,10 +96,10 @@ def week(page: dict[str, Any], horizon: int) -> list[dict[str, Any]]:
     return sorted(rows, key=lambda it: (-it["chance"], -it["median"]))
 
 
-def to_share(viewer: Viewer) -> bytes:
+def to_share(viewer: Viewer) -> bytes | None:
     """An Excel file that may leave the centre, since it gives no count under five."""
     if (page := latest(viewer).page) is None:
-        raise NotFound("forecast")
+        return None
     rows = [
         {"region": it["region"], "week": date.fromisoformat(end)}
         | {name: str(it[name]) if it[name] >= LEAST_SHOWN else f"<{LEAST_SHOWN}" for name in ("latest", *RANGES)}

@@ -31,7 +31,7 @@ def figures(
         named = viewer.named().filter(pk__in=ids) if len(ids) <= ASKED_AT_ONCE else viewer.named()
         allowed = set(named.values_list("pk", flat=True))
         found["people"] = [it for it in found["people"] if it["person"] in allowed]
-        viewer.log(action, [it["person"] for it in found["people"]], f"risk {part}")
+        viewer.log(action, [it["person"] for it in found["people"]], "risk")
     return found
 
 
@@ -55,7 +55,7 @@ def people_like(viewer: Viewer, text: str) -> list[Resident]:
     like = Q(name__icontains=text) | Q(pk__icontains=text) | Q(phone__contains=text) | Q(pk__in=_keys_in(text))
     found = list(_present(viewer).filter(like).order_by("name", "pk")[:SUGGESTED]) if text else []
     if found:
-        viewer.log("view", [it.pk for it in found], "risk search")
+        viewer.log("view", [it.pk for it in found], "risk")
     return found
 
 
