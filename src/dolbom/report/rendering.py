@@ -24,7 +24,7 @@ def render(template: str, lang: Language, **values: Any) -> str:
         lstrip_blocks=True,
     )
     templates.filters["dial"] = lambda phone: re.sub(r"[^\d+]", "", re.split(r"[,/~]", phone)[0])
-    templates.filters["figures"] = _figures_kept_whole
+    templates.filters["figures"] = figures_kept_whole
     templates.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     speak = partial(say, lang=lang)
     return templates.get_template(template).render(
@@ -47,6 +47,6 @@ def _packaged(package: str, path: str) -> Markup:
     return Markup(Path(str(distribution(package).locate_file(path))).read_text("utf-8"))
 
 
-def _figures_kept_whole(text: str) -> Markup:
+def figures_kept_whole(text: str) -> Markup:
     """A browser would break a line inside a date or a range."""
     return Markup(re.sub(r"\d[\d:,]*(?:[-–~][\d:,]*\d)+", r'<span class="whole">\g<0></span>', str(escape(text))))

@@ -1,12 +1,13 @@
 """Words and times for templates. What they return is escaped like any other value."""
 
 import json
-from datetime import datetime
+from datetime import date, datetime
 
 import segno
 from django import template
 from django.utils import timezone
 
+from dolbom.report.rendering import figures_kept_whole
 from dolbom.service.alerts.channels import phone_number
 from dolbom.words import Phrase, phrase, say
 
@@ -32,6 +33,15 @@ def when(moment: datetime | None) -> str:
         return ""
     local = timezone.localtime(moment)
     return f"{local:%m-%d %H:%M}" if local.year == timezone.localdate().year else f"{local:%Y-%m-%d %H:%M}"
+
+
+@register.filter
+def dated(day: date) -> str:
+    return say(phrase("page.date", date=day, weekday=phrase(f"weekday.{day.isoweekday()}")))
+
+
+register.filter("figures", figures_kept_whole)
+register.filter("years", lambda age: int(age))
 
 
 @register.filter

@@ -1,0 +1,113 @@
+"""The list, what keeps it current, and the pages behind it."""
+
+import time
+from collections import Counter
+from typing import Any
+
+from django.core.paginator import Paginator
+from django.db.models import Q
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.shortcuts import render
+from django.utils import timezone
+from django.views.decorators.http import require_safe
+
+from dolbom.brief.ranking import KINDS
+from dolbom.service import attention, rounds
+from dolbom.service.access import ADMIN, CARERS, NURSE, OFFICER, Viewer
+from dolbom.service.console.today.papers import Build, filters, months
+from dolbom.service.models import Job, Resident
+from dolbom.service.registry import records
+from dolbom.service.web import page
+from dolbom.tables import TABLES
+from dolbom.words import language, phrase, say
+
+A_PAGE, URGENCIES = 25, ("now", "today", "week")
+OFFICERS_SECTIONS = ("risk", "forecast")
+
+
+def _list(request: HttpRequest, viewer: Viewer, *, again: bool) -> dict[str, Any]:
+    found, chosen = rounds.entries(viewer), filters(request)
+    groups = rounds.grouped(viewer, found, **chosen | {"urgency": ""})
+    counts = Counter(group[0].urgency for group in groups)
+    selected = [group for group in groups if chosen["urgency"] in ("", group[0].urgency)]
+    shown = Paginator(selected, A_PAGE).get_page(request.GET.get("page"))
+    present = {it.kind for it in found} | {chosen["kind"]}
+    return _brief(viewer) | {
+        "page": shown,
+        "cards": rounds.cards(viewer, list(shown), again=again),
+        "chosen": chosen,
+        "anything": bool(found),
+        "total": len(groups),
+        "counts": [(it, counts[it]) for it in URGENCIES],
+        "kinds": [it for it in KINDS if it in present],
+        "troubles": dict(rounds.troubles(viewer)),
+        "nobody": not (viewer.residents() if viewer.role == NURSE else Resident.objects).exists(),
+    }
+
+
+def _brief(viewer: Viewer) -> dict[str, Any]:
+    brief = attention.latest_brief()
+    sections = [
+        it | {"missing": [TABLES[name].korean if language() == "ko" else name for name in it["missing"]]}
+        for it in (brief.sections if brief else [])
+        if viewer.role != OFFICER or it["name"] in OFFICERS_SECTIONS
+    ]
+    # One that left a brief has done its part, whatever else it failed at.
+    since = Q(created__gt=brief.built) if brief else Q()
+    job = Job.objects.filter(since, kind__in=("brief", "night")).order_by("id").last()
+    unchecked = [phrase(f"section.{it['name']}") for it in sections if it["missing"]]
+    return {"brief": brief, "sections": sections, "unchecked": unchecked, "job": job, "day": timezone.localdate()}
+
+
+@require_safe
+@page(ADMIN, NURSE, OFFICER)
+def today(request: HttpRequest, viewer: Viewer) -> HttpResponse:
+    facts = _list(request, viewer, again=False) | {"build": Build(), "months": months()}
+    return render(request, "console/today/today.html", facts)
+
+
+@require_safe
+@page(ADMIN, NURSE, OFFICER, polled=True)
+def refreshed(request: HttpRequest, viewer: Viewer) -> HttpResponse:
+    return render(request, "console/today/list.html", _list(request, viewer, again=True))
+
+
+@require_safe
+@page(ADMIN, NURSE, OFFICER, polled=True)
+def news(request: HttpRequest, viewer: Viewer) -> HttpResponse:
+    """The version also changes each minute, which brings colleagues' work and a new brief to an open page."""
+    found, text = rounds.news(viewer), ""
+    if found.lead:
+        lead = {
+            "kind": phrase(f"kind.{found.lead.kind}"),
+            "at": f"{timezone.localtime(found.lead.created):%m-%d %H:%M}",
+        }
+        text = say(phrase("today.news", count=found.unanswered, **lead))
+    version = f"{found.version} {time.time() // 60}"
+    return JsonResponse({"count": found.unanswered, "urgent": found.urgent, "text": text, "version": version})
+
+
+@require_safe
+@page(*CARERS)
+def history(request: HttpRequest, viewer: Viewer, alert: int) -> HttpResponse:
+    row, changes, deliveries = rounds.history(viewer, alert)
+    facts = {"row": row, "changes": changes, "deliveries": deliveries, "alone": True}
+    return render(request, "console/today/alert.html", facts)
+
+
+@require_safe
+@page(*CARERS)
+def put_off(request: HttpRequest, viewer: Viewer) -> HttpResponse:
+    shown = Paginator(rounds.put_off(viewer), 2 * A_PAGE).get_page(request.GET.get("page"))
+    viewer.log("today", [it.person_id for it in shown], "put off")
+    names = dict(TABLES["programmes"].filled(records.stored("programmes")).select("programme", "name").rows())
+    listed = [(it, names.get(it.programme) or it.programme) for it in shown]
+    return render(request, "console/today/put_off.html", {"page": shown, "listed": listed})
+
+
+@require_safe
+@page(*CARERS)
+def unjudged(request: HttpRequest, viewer: Viewer) -> HttpResponse:
+    shown = Paginator(rounds.unjudged(viewer), 2 * A_PAGE).get_page(request.GET.get("page"))
+    viewer.log("today", [it.person_id for it in shown], "unjudged")
+    return render(request, "console/today/unjudged.html", {"page": shown})

@@ -1,0 +1,88 @@
+"""Building the brief, printing the round, and the month's totals."""
+
+from datetime import date, timedelta
+from io import BytesIO
+from pathlib import Path
+
+from django import forms
+from django.contrib import messages
+from django.core.exceptions import BadRequest
+from django.http import FileResponse, HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.utils import timezone
+from django.views.decorators.http import require_POST, require_safe
+
+from dolbom.risk.diseases import DISEASES
+from dolbom.service import attention, monthly, rounds
+from dolbom.service.access import ADMIN, CARERS, NURSE, OFFICER, Viewer
+from dolbom.service.console.forms import Form, choices, day_input
+from dolbom.service.night import jobs
+from dolbom.service.web import page
+from dolbom.tables import to_bytes
+from dolbom.words import phrase, say
+
+MOST_PRINTED, EARLIEST = 300, date(2000, 1, 1)
+
+
+class Build(Form):
+    family = "today"
+    on = forms.DateField(required=False, widget=day_input())
+    disease = forms.ChoiceField(
+        required=False, choices=lambda: [("", say(phrase("today.any_disease"))), *choices("disease", DISEASES)()]
+    )
+
+    def clean_on(self) -> date | None:
+        day: date | None = self.cleaned_data["on"]
+        if day and not EARLIEST <= day <= timezone.localdate():
+            raise forms.ValidationError(say(phrase("bad.day_between", low=EARLIEST, high=timezone.localdate())))
+        return day
+
+
+def filters(request: HttpRequest) -> dict[str, str]:
+    return {name: request.GET.get(name, "").replace("\0", "").strip()[:100] for name in ("urgency", "kind", "q")}
+
+
+def months() -> list[str]:
+    """This one, and those of the two years before it."""
+    firsts = [timezone.localdate().replace(day=1)]
+    while len(firsts) <= 24:
+        firsts.append((firsts[-1] - timedelta(1)).replace(day=1))
+    return [f"{it:%Y-%m}" for it in firsts]
+
+
+@require_POST
+@page(ADMIN, OFFICER)
+def build(request: HttpRequest, viewer: Viewer) -> HttpResponse:
+    form = Build(request.POST)
+    if form.is_valid():
+        on, disease = form.cleaned_data["on"], form.cleaned_data["disease"]
+        jobs.ask("brief", viewer.user, on=on and on.isoformat(), disease=[disease] if disease else None)
+        viewer.log("build_brief", detail=f"{on or timezone.localdate()} {disease}".strip())
+    for name, errors in form.errors.items():
+        messages.error(request, f"{form[name].label}: {errors[0]}")
+    return redirect("/today")
+
+
+@require_safe
+@page(ADMIN, NURSE, OFFICER)
+def round_(request: HttpRequest, viewer: Viewer) -> HttpResponse:
+    groups = rounds.grouped(viewer, rounds.entries(viewer), **filters(request))
+    facts = {
+        "cards": rounds.cards(viewer, groups[:MOST_PRINTED], action="print_round"),
+        "unlisted": max(len(groups) - MOST_PRINTED, 0),
+        "brief": attention.latest_brief(),
+        "day": timezone.localdate(),
+        "now": timezone.now(),
+    }
+    return render(request, "console/today/round.html", facts)
+
+
+@require_safe
+@page(*CARERS)
+def totals(request: HttpRequest, viewer: Viewer) -> FileResponse:
+    month = request.GET.get("month", months()[0])
+    if month not in months():
+        raise BadRequest
+    name = f"{say(phrase('totals.file'))}-{month}.xlsx"
+    sheet = to_bytes(monthly.totals(viewer, date.fromisoformat(f"{month}-01")), Path(name))
+    return FileResponse(BytesIO(sheet), as_attachment=True, filename=name)

@@ -1,0 +1,52 @@
+"""A month's totals, fit to leave the centre."""
+
+from datetime import date, datetime, time, timedelta
+
+import polars as pl
+from django.db.models import Count
+from django.utils import timezone
+
+from dolbom.service.access import CARERS, Viewer
+from dolbom.service.alerts.states import URGENT
+from dolbom.service.models import Alert, Contact
+from dolbom.words import phrase, say
+
+FEWEST = 5
+KINDS = (*URGENT, "insomnia", "repetition", "agitation", "device_silent")
+OUTCOMES = ("real", "false", "unjudged")
+
+
+def totals(viewer: Viewer, month: date) -> pl.DataFrame:
+    """Of the viewer's residents. No event is in two counts, and a sum is of the shown counts alone.
+
+    So a sum says nothing that the other rows do not, and no hidden count can be worked out.
+    """
+    viewer.require(*CARERS)
+    first = month.replace(day=1)
+    start, end = (
+        timezone.make_aware(datetime.combine(it, time.min)) for it in (first, (first + timedelta(31)).replace(day=1))
+    )
+    alerts = viewer.theirs(Alert.objects.filter(raised_at__gte=start, raised_at__lt=end))
+    counts = {outcome: {f"kind.{kind}": 0 for kind in KINDS} for outcome in OUTCOMES}
+    for verdict, kind, count in alerts.values_list("verdict", "kind").annotate(Count("pk")):
+        counts[verdict if verdict in OUTCOMES else "unjudged"][f"kind.{kind}"] += count
+    contacts = viewer.theirs(Contact.objects.filter(at__gte=start, at__lt=end))
+    made = dict(contacts.values_list("kind").annotate(Count("pk")))
+    counts["contacts"] = {f"today.{kind}": made.get(kind, 0) for kind in ("call", "visit")}
+    viewer.log("export", detail=f"totals {first:%Y-%m}")
+
+    rows = []
+    for group, cells in counts.items():
+        shown = {key: count for key, count in cells.items() if count >= FEWEST}
+        lines = [(key, shown.get(key), None if key in shown else "totals.hidden") for key in cells]
+        lines.append(("totals.sum", sum(shown.values()) or None, None if shown == cells else "totals.shown_only"))
+        rows += [
+            (f"{first:%Y-%m}", _said(f"totals.{group}"), _said(key), count, remark and _said(remark))
+            for key, count, remark in lines
+        ]
+    columns = {"month": pl.String, "group": pl.String, "item": pl.String, "count": pl.Int64, "remark": pl.String}
+    return pl.DataFrame(rows, {_said(f"totals.{name}"): dtype for name, dtype in columns.items()}, orient="row")
+
+
+def _said(key: str) -> str:
+    return say(phrase(key))
