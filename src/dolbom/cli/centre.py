@@ -1,6 +1,9 @@
 """The commands that work on a whole centre's folder."""
 
+import os
+import subprocess
 import sys
+from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -9,10 +12,11 @@ import typer
 import dolbom
 from dolbom.cli.options import SEOUL, Columns, Cumulative, Diseases, Lang, OutFolder, RiskSettings, Seed, Tz
 from dolbom.cli.outbreak import read_settings
-from dolbom.words import language, phrase
+from dolbom.words import language, phrase, say
 
 if TYPE_CHECKING:
     from dolbom.brief import Brief
+    from dolbom.town import Town
 
 SECTION_FAILED = 1
 
@@ -20,21 +24,43 @@ SECTION_FAILED = 1
 def demo(
     folder: Annotated[Path, typer.Argument(metavar="[DIR]", help="Where to write the town.")] = Path("dolbom-demo"),
     residents: Annotated[int, typer.Option(help="How many people live in it.")] = 2000,
-    serve: Annotated[bool, typer.Option(help="Open the brief in a browser.")] = True,
+    serve: Annotated[bool, typer.Option(help="Run the console on it, and open that in a browser.")] = True,
     seed: Seed = 0,
     lang: Lang = None,
 ) -> None:
-    """Write a synthetic town's files, and build its brief."""
+    """Write a synthetic town's files and its brief, and run the console on it."""
     from dolbom.cli import terminal
 
     with terminal.command():
-        dolbom.town.generate(residents, seed=seed).write(folder)
-        built = dolbom.brief.build(folder, seed=seed)
-        page = dolbom.report.write_brief(built, folder / "brief")
+        town = dolbom.town.generate(residents, seed=seed)
+        town.write(folder)
     terminal.tell(phrase("cli.demo", residents=residents, folder=folder, truth=folder / "truth.csv"))
-    _conclude(built, page)
-    if serve and sys.stdout.isatty():
-        typer.launch(page.resolve().as_uri())
+    if serve:
+        _console(town, folder, seed)
+    else:
+        brief(folder, folder / "brief", seed=seed)
+
+
+def _console(town: "Town", folder: Path, seed: int) -> None:
+    """The folder's brief is built meanwhile, in a process of its own, since the console does not wait for it."""
+    from dolbom.cli import terminal
+    from dolbom.service import demo
+    from dolbom.town.plan import LAST_DAY
+
+    with terminal.command(bars=False), ExitStack() as cleanup:
+
+        def ready(link: str) -> None:
+            typer.echo(say(phrase("cli.demo_console", link=link)))
+            words = ["brief", folder.resolve(), "-o", folder.resolve() / "brief", "--seed", seed, "--lang", language()]
+            building = subprocess.Popen([sys.executable, "-m", "dolbom", *map(str, words)], stdin=subprocess.DEVNULL)
+            cleanup.callback(building.wait)
+            cleanup.callback(building.terminate)
+            if hasattr(os, "setpriority"):
+                os.setpriority(os.PRIO_PROCESS, building.pid, 19)
+            if sys.stdout.isatty():
+                typer.launch(link)
+
+        demo.run(town.tables, LAST_DAY, ready)
 
 
 def brief(

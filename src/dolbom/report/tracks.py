@@ -63,7 +63,7 @@ def tracks_page(
         worded = in_words(findings, lang)
         layers["findings"] = worded.select("person", on_clock("start", "end"), C("kind").replace(kinds), "reason")
     parts = {name: rows.partition_by("person", as_dict=True, include_key=False) for name, rows in layers.items()}
-    safe = _outlines(zones)
+    safe = zone_outlines(zones)
     people = [
         {"person": person, "zones": safe.get(person, []) + safe.get(EVERYONE, [])}
         | {name: part[person,].rows() if (person,) in part else [] for name, part in parts.items()}
@@ -82,7 +82,7 @@ def tracks_page(
     )
 
 
-def _outlines(zones: Frame | None) -> dict[str, list[dict[str, Any]]]:
+def zone_outlines(zones: Frame | None) -> dict[str, list[dict[str, Any]]]:
     import shapely
 
     found: dict[str, list[dict[str, Any]]] = {}

@@ -25,9 +25,12 @@ def urgency_of(alert: Alert) -> Urgency:
     return Urgency.WEEK if alert.kind == "agitation" else Urgency.TODAY
 
 
+def came_back(alert: Alert) -> bool:
+    return alert.kind == "left_zone" and not alert.reason.startswith(STILL_OUT)
+
+
 def action_for(alert: Alert) -> str:
-    back = alert.kind == "left_zone" and not alert.reason.startswith(STILL_OUT)
-    return encoded(phrase("action.left_zone_and_back" if back else f"action.{alert.kind}"))
+    return encoded(phrase("action.left_zone_and_back" if came_back(alert) else f"action.{alert.kind}"))
 
 
 def latest_brief() -> Brief | None:

@@ -1,5 +1,6 @@
 from dolbom.service.console import (
     admin,
+    demo,
     editor,
     forecast,
     guardian,
@@ -12,5 +13,5 @@ from dolbom.service.console import (
     welfare,
 )
 
-AREAS = (signing_in, jobs, today, guardian, residents, editor, risk, forecast, welfare, imports, admin)
+AREAS = (signing_in, jobs, today, guardian, demo, residents, editor, risk, forecast, welfare, imports, admin)
 urlpatterns = [pattern for area in AREAS for pattern in area.urlpatterns]
