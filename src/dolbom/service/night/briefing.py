@@ -18,7 +18,7 @@ from dolbom.brief.movement import HISTORY, located
 from dolbom.brief.ranking import rank
 from dolbom.service import attention, logbook
 from dolbom.service.config import config
-from dolbom.service.models import Alert, Brief, Contact, Item, Job, Outage, Record, Resident, Snooze, Watch
+from dolbom.service.models import Alert, Brief, Contact, Item, Job, Outage, Parcel, Record, Resident, Snooze, Watch
 from dolbom.service.night.jobs import worded
 from dolbom.service.registry import records
 from dolbom.service.registry.consent import IN_FORCE
@@ -154,11 +154,12 @@ def _told(section: brief.Section) -> dict[str, Any]:
 def _device_sections(on: date) -> Iterator[dict[str, Any]]:
     for table, (name, _) in DEVICES.items():
         watches = Watch.objects.filter(table=table)
-        newest = watches.aggregate(newest=Max("last"))["newest"]
+        waiting = Parcel.objects.filter(table=table, judged=False)  # as just after an import
+        lasts = (rows.aggregate(newest=Max("last"))["newest"] for rows in (watches, waiting))
+        newest = max(filter(None, lasts), default=None)
+        count = watches.values("person").union(waiting.values("person")).count()
         stale = newest and ended_early(timezone.localtime(newest), on)
-        summary = newest and phrase(
-            "summary.watched", count=watches.count(), last=f"{timezone.localtime(newest):%F %R}"
-        )
+        summary = newest and phrase("summary.watched", count=count, last=f"{timezone.localtime(newest):%F %R}")
         yield {
             "name": name,
             "summary": summary and encoded(summary),
