@@ -1,6 +1,5 @@
 """The day's round: the attention list by person, with what makes it incomplete."""
 
-import zlib
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
@@ -164,20 +163,20 @@ def last_contacts(viewer: Viewer, people: Iterable[str]) -> dict[str, Contact]:
 
 
 class News(NamedTuple):
-    """It names nobody. `version` changes with any of the viewer's alerts."""
+    """It names nobody. `version` changes with any of the alerts, and each minute for all else."""
 
     unanswered: int
     urgent: bool
     lead: Alert | None
-    version: int
+    version: str
 
 
-def news(viewer: Viewer) -> News:
+def news(alerts: list[Alert]) -> News:
     """`lead` is the newest of the most urgent unanswered alerts."""
-    alerts = attention.alerts(viewer)
     unanswered = [it for it in alerts if it.state == Alert.State.OPEN]
     lead = min(unanswered, key=lambda it: (attention.urgency_of(it), -it.created.timestamp()), default=None)
-    version = zlib.crc32(repr([(it.pk, it.state, it.withdrawn, it.step) for it in alerts]).encode())
+    standing = sorted((it.pk, it.state, it.withdrawn, it.step) for it in alerts)
+    version = digest(f"{standing} {timezone.now():%F %R}")[:12]
     return News(len(unanswered), bool(lead and attention.urgency_of(lead) == Urgency.NOW), lead, version)
 
 

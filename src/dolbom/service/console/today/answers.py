@@ -26,7 +26,7 @@ def _given(request: HttpRequest, name: str) -> str:
 def _part(request: HttpRequest, template: str, **facts: object) -> HttpResponse:
     if not request.headers.get("HX-Request"):
         return redirect("/today")
-    return render(request, f"console/today/{template}.html", {"id": _given(request, "id"), **facts})
+    return render(request, f"console/today/{template}.html", {"id": _given(request, "part"), **facts})
 
 
 def _refused(request: HttpRequest) -> HttpResponse:
@@ -77,7 +77,7 @@ def snooze(request: HttpRequest, viewer: Viewer) -> HttpResponse:
 @page(*CARERS)
 def undo(request: HttpRequest, viewer: Viewer, snooze: int) -> HttpResponse:
     residents.unsnooze(viewer, snooze)
-    if _given(request, "id"):
+    if _given(request, "part"):
         return _part(request, "snoozed")
     done(request, "today.undone")
     return redirect("/today/put-off")

@@ -1,6 +1,5 @@
 """The list, what keeps it current, and the pages behind it."""
 
-import time
 from collections import Counter
 from typing import Any
 
@@ -15,8 +14,9 @@ from dolbom.brief.ranking import KINDS
 from dolbom.service import attention, rounds
 from dolbom.service.access import ADMIN, CARERS, NURSE, OFFICER, Viewer
 from dolbom.service.console.today.papers import Build, filters, months
-from dolbom.service.models import Job, Resident
+from dolbom.service.models import Alert, Job, Resident
 from dolbom.service.registry import records
+from dolbom.service.templatetags.console import when
 from dolbom.service.web import page
 from dolbom.tables import TABLES
 from dolbom.words import language, phrase, say
@@ -36,6 +36,7 @@ def _list(request: HttpRequest, viewer: Viewer, *, again: bool) -> dict[str, Any
         "page": shown,
         "cards": rounds.cards(viewer, list(shown), again=again),
         "chosen": chosen,
+        "version": rounds.news([it.row for it in found if isinstance(it.row, Alert)]).version,
         "anything": bool(found),
         "total": len(groups),
         "counts": [(it, counts[it]) for it in URGENCIES],
@@ -75,16 +76,12 @@ def refreshed(request: HttpRequest, viewer: Viewer) -> HttpResponse:
 @require_safe
 @page(ADMIN, NURSE, OFFICER, polled=True)
 def news(request: HttpRequest, viewer: Viewer) -> HttpResponse:
-    """The version also changes each minute, which brings colleagues' work and a new brief to an open page."""
-    found, text = rounds.news(viewer), ""
-    if found.lead:
-        lead = {
-            "kind": phrase(f"kind.{found.lead.kind}"),
-            "at": f"{timezone.localtime(found.lead.created):%m-%d %H:%M}",
-        }
-        text = say(phrase("today.news", count=found.unanswered, **lead))
-    version = f"{found.version} {time.time() // 60}"
-    return JsonResponse({"count": found.unanswered, "urgent": found.urgent, "text": text, "version": version})
+    found, text = rounds.news(attention.alerts(viewer)), ""
+    if lead := found.lead:
+        text = say(
+            phrase("today.news", count=found.unanswered, kind=phrase(f"kind.{lead.kind}"), at=when(lead.raised_at))
+        )
+    return JsonResponse({"count": found.unanswered, "urgent": found.urgent, "text": text, "version": found.version})
 
 
 @require_safe

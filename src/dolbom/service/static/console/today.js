@@ -1,7 +1,7 @@
 // The list follows the server part by part, and leaves alone whatever the reader is using.
 (() => {
   const live = document.getElementById("live");
-  let version, fresh, pointer, answers = 0;
+  let version = live.dataset.version, fresh, pointer, answers = 0;
 
   const pointed = () => pointer && document.elementFromPoint(pointer.x, pointer.y);
   const typedIn = (part) =>
@@ -37,16 +37,26 @@
 
   const adopted = (part) => document.importNode(part, true);
 
+  // What must stay where it is: a control that is pointed at, approached or typed in, or else the card being read.
+  function anchor() {
+    const under = pointed(), moving = pointer && Date.now() - pointer.at < 3000;
+    const aimed = under?.closest(moving ? ".card :is(a, button, input), .card" : ".card :is(a, button, input)");
+    if (aimed || document.activeElement.matches(".card input")) return aimed ?? document.activeElement;
+    return scrollY > 200 ? [...live.querySelectorAll(".card")].find((it) => it.getBoundingClientRect().top > 0) : null;
+  }
+
   function apply() {
     if (!fresh) return;
-    const focused = document.activeElement, under = pointed();
-    const reading = scrollY > 200 && [...live.querySelectorAll(".card")].find((it) => it.getBoundingClientRect().top > 0);
-    const anchor = (live.contains(under) && under.closest(".card :is(a, button, input)")) || (focused.matches("#live input") && focused) || reading;
-    const top = anchor && anchor.getBoundingClientRect().top;
+    const focused = document.activeElement, still = anchor(), top = still?.getBoundingClientRect().top;
+    live.style.paddingTop = live.style.minHeight = "";
     if (!merge(live, fresh)) fresh = null;
     htmx.process(live);
     if (document.activeElement !== focused) (focused.isConnected ? focused : document.getElementById(focused.id))?.focus({ preventScroll: true });
-    if (anchor?.isConnected) scrollBy(0, anchor.getBoundingClientRect().top - top);
+    if (!still?.isConnected) return;
+    const wanted = scrollY + still.getBoundingClientRect().top - top;
+    // The page may be too short to scroll that far, at either end.
+    Object.assign(live.style, { paddingTop: `${Math.max(-wanted, 0)}px`, minHeight: `${wanted + innerHeight}px` });
+    scrollTo(0, wanted);
   }
 
   async function refresh() {
@@ -59,11 +69,19 @@
     apply();
   }
 
-  document.addEventListener("pointermove", ({ clientX: x, clientY: y, pointerType }) => (pointer = pointerType === "touch" ? null : { x, y }));
+  document.addEventListener("pointermove", ({ clientX: x, clientY: y, pointerType }) => (pointer = pointerType === "touch" ? null : { x, y, at: Date.now() }));
   document.documentElement.addEventListener("pointerleave", () => (pointer = null));
   document.addEventListener("news", ({ detail }) => {
     if (detail.version === version) return apply();
     version = detail.version;
+    refresh();
+  });
+
+  // A finished job reloads its page, which would lose a note that is being typed.
+  document.addEventListener("htmx:beforeOnLoad", (event) => {
+    if (!event.target.matches(".job") || !event.detail.xhr.getResponseHeader("HX-Refresh") || !typedIn(live)) return;
+    event.preventDefault();
+    event.target.style.visibility = "hidden";
     refresh();
   });
 
