@@ -49,7 +49,8 @@ def alerts(viewer: Viewer) -> list[Alert]:
     shown = unresolved.exclude(Exists(_snoozed()), state=Alert.State.ACKNOWLEDGED, kind__in=SNOOZABLE)
 
     def order(alert: Alert) -> tuple[Any, ...]:
-        return urgency_of(alert), alert.state != Alert.State.OPEN, alert.kind not in VITAL, -alert.pk
+        newest = -alert.raised_at.timestamp()  # a file may bring yesterday's fall after this minute's SOS
+        return urgency_of(alert), alert.state != Alert.State.OPEN, alert.kind not in VITAL, newest, -alert.pk
 
     return sorted(shown.select_related("person").defer("person__answers"), key=order)
 

@@ -10,7 +10,7 @@ from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 from playwright.sync_api import expect
 
-from dolbom.service import monthly
+from dolbom.service import attention, monthly
 from dolbom.service.alerts import setup, states
 from dolbom.service.console.signing_in import BACKEND
 from dolbom.service.models import Alert, Audit, Brief, Contact, Item, Job, Resident, Snooze, Watch
@@ -115,6 +115,12 @@ def test_a_new_alert_arrives_and_disturbs_nothing(console, sound):
     expect(page.locator(".card")).to_have_count(1)
     assert button.bounding_box() == pytest.approx(box, abs=1)
     assert list(Audit.objects.filter(action="today").values_list("people", flat=True)) == ["\na\n", "\nb\n"]
+
+
+def test_a_fall_from_yesterdays_file_comes_after_this_minutes_sos():
+    people("a", "b")
+    sos, fall = alert("a"), alert("b", "fall", raised_at=timezone.now() - timedelta(1))
+    assert attention.alerts(ADMIN) == [sos, fall]
 
 
 def test_polling_does_not_keep_a_session_alive():
