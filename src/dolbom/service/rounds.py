@@ -174,7 +174,7 @@ class News(NamedTuple):
 def news(alerts: list[Alert]) -> News:
     """`lead` is the newest of the most urgent unanswered alerts."""
     unanswered = [it for it in alerts if it.state == Alert.State.OPEN]
-    lead = min(unanswered, key=lambda it: (attention.urgency_of(it), -it.created.timestamp()), default=None)
+    lead = min(unanswered, key=lambda it: (attention.urgency_of(it), -it.raised_at.timestamp()), default=None)
     standing = sorted((it.pk, it.state, it.withdrawn, it.step) for it in alerts)
     version = digest(f"{standing} {timezone.now():%F %R}")[:12]
     return News(len(unanswered), bool(lead and attention.urgency_of(lead) == Urgency.NOW), lead, version)

@@ -28,7 +28,9 @@ def test_the_demo_ends_in_the_console_and_touches_nothing_real(browser, sound, t
             expect(page.locator(".line", has_text="SOS")).to_be_visible(timeout=60_000)
             expect(page.locator("#checked")).to_be_visible(timeout=300_000)
             expect(page.locator(".line", has_text="Left the safe zone")).to_have_count(2, timeout=300_000)
-            expect(page.locator("#warnings")).to_have_text("")  # nothing is stale, missing or undelivered
+            expect(page.locator("#warnings")).to_have_text(
+                "", timeout=120_000
+            )  # nothing is stale, missing or undelivered
             sound(page)
 
             page.get_by_role("link", name="Other roles").click()

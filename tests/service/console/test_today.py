@@ -3,7 +3,7 @@ from datetime import timedelta
 
 import polars as pl
 import pytest
-from centre import ADMIN, load, resident, send, staff
+from centre import ADMIN, later, load, resident, send, staff
 from django.db import connection
 from django.test import Client
 from django.test.utils import CaptureQueriesContext
@@ -13,7 +13,7 @@ from playwright.sync_api import expect
 from dolbom.service import attention, monthly
 from dolbom.service.alerts import setup, states
 from dolbom.service.console.signing_in import BACKEND
-from dolbom.service.models import Alert, Audit, Brief, Contact, Item, Job, Resident, Snooze, Watch
+from dolbom.service.models import Alert, Audit, Brief, Contact, Item, Job, Parcel, Resident, Snooze, Watch
 from dolbom.service.night import jobs
 from dolbom.service.registry import staffing
 from dolbom.tables import encoded
@@ -145,13 +145,14 @@ def test_all_that_makes_the_list_incomplete_shows(console, sound, receiver):
         blank | {"name": "home", "warning": encoded(phrase("summary.nothing_yet"))},
     ]
     brief(ago=2, sections=sections)
+    Parcel.objects.create(person_id="a", table="fixes", first=failed.start, last=failed.end, received=later(hours=-1))
     Job.objects.create(kind="night", state="failed")
     page = console(nurse, "/today")
     shown = page.inner_text("main")
     told = ["Not delivered daughter", "did not arrive for 1 ", "Reached nobody", "Withdrawn", "1 log cannot be judged"]
-    told += ["Row 4 is bad.", "It needs: cases", "not of today", "could not be built"]
+    told += ["Row 4 is bad.", "It needs: cases", "not of today", "could not be built", "still being judged"]
     assert [it for it in told if it not in shown] == []
-    assert page.locator("#warnings .notice").count() == 6
+    assert page.locator("#warnings .notice").count() == 7
     sound(page)
     page.get_by_role("link", name="See whose").click()
     expect(page.locator("dt")).to_have_text(f"b {MARKUP}")

@@ -1,6 +1,7 @@
 """The list, what keeps it current, and the pages behind it."""
 
 from collections import Counter
+from datetime import timedelta
 from typing import Any
 
 from django.core.paginator import Paginator
@@ -11,7 +12,7 @@ from django.utils import timezone
 from django.views.decorators.http import require_safe
 
 from dolbom.brief.ranking import KINDS
-from dolbom.service import attention, rounds
+from dolbom.service import attention, health, rounds
 from dolbom.service.access import ADMIN, CARERS, NURSE, OFFICER, Viewer
 from dolbom.service.console.today.papers import Build, filters, months
 from dolbom.service.models import Alert, Job, Resident
@@ -22,6 +23,7 @@ from dolbom.tables import TABLES
 from dolbom.words import language, phrase, say
 
 A_PAGE, URGENCIES = 25, ("now", "today", "week")
+BEHIND = timedelta(seconds=20)
 OFFICERS_SECTIONS = ("risk", "forecast")
 
 
@@ -42,6 +44,7 @@ def _list(request: HttpRequest, viewer: Viewer, *, again: bool) -> dict[str, Any
         "counts": [(it, counts[it]) for it in URGENCIES],
         "kinds": [it for it in KINDS if it in present],
         "troubles": dict(rounds.troubles(viewer)),
+        "behind": viewer.role in CARERS and health.backlog() > BEHIND,
         "nobody": not (viewer.residents() if viewer.role == NURSE else Resident.objects).exists(),
     }
 
