@@ -107,7 +107,7 @@ def test_a_new_alert_arrives_and_disturbs_nothing(console, sound):
     page.keyboard.type("tence")
     expect(page.locator(f"#alert-{old.pk}-note")).to_have_value("half a sentence")
     assert page.title().startswith("(2) ")
-    expect(elsewhere.locator("#news[role=alert]")).to_contain_text("미접수 알림 2건 · 긴급호출", timeout=15_000)
+    expect(elsewhere.locator("#news[aria-live]")).to_contain_text("미접수 알림 2건 · 긴급호출", timeout=15_000)
     sound(elsewhere)
 
     states.resolve(ADMIN, Alert.objects.get(kind="sos").pk, "real")

@@ -1,14 +1,14 @@
 // The list follows the server part by part, and leaves alone whatever the reader is using.
 (() => {
   const live = document.getElementById("live");
-  let version = live.dataset.version, fresh, pointer, answers = 0;
+  let version = live.dataset.version, fresh, pointer, aimed, answers = 0;
 
   const pointed = () => pointer && document.elementFromPoint(pointer.x, pointer.y);
   const typedIn = (part) =>
     [...part.querySelectorAll("input:not([type=hidden]), select")].some(
       (it) => it === document.activeElement || (it.tagName === "INPUT" && it.value !== it.defaultValue),
     );
-  const inUse = (part) => typedIn(part) || part.contains(pointed()?.closest("a, button, input, select"));
+  const inUse = (part) => typedIn(part) || part.contains(aimed);
 
   // Parts keep their order, but for a person with a new alert. Says whether anything had to wait.
   function merge(old, given) {
@@ -40,14 +40,15 @@
   // What must stay where it is: a control that is pointed at, approached or typed in, or else the card being read.
   function anchor() {
     const under = pointed(), moving = pointer && Date.now() - pointer.at < 3000;
-    const aimed = under?.closest(moving ? ".card :is(a, button, input), .card" : ".card :is(a, button, input)");
-    if (aimed || document.activeElement.matches(".card input")) return aimed ?? document.activeElement;
+    const near = under?.closest(moving ? ".card :is(a, button, input), .card" : ".card :is(a, button, input)");
+    if (near || document.activeElement.matches(".card input")) return near ?? document.activeElement;
     return scrollY > 200 ? [...live.querySelectorAll(".card")].find((it) => it.getBoundingClientRect().top > 0) : null;
   }
 
   function apply() {
     if (!fresh) return;
     const focused = document.activeElement, still = anchor(), top = still?.getBoundingClientRect().top;
+    aimed = pointed()?.closest("a, button, input, select") ?? null; // before anything moves
     live.style.paddingTop = live.style.minHeight = "";
     if (!merge(live, fresh)) fresh = null;
     htmx.process(live);
