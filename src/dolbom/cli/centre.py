@@ -34,14 +34,17 @@ def demo(
     with terminal.command():
         town = dolbom.town.generate(residents, seed=seed)
         town.write(folder)
-    terminal.tell(phrase("cli.demo", residents=residents, folder=folder, truth=folder / "truth.csv"))
+        if not serve:
+            built = dolbom.brief.build(folder, seed=seed)
+            page = dolbom.report.write_brief(built, folder / "brief")
     if serve:
-        _console(town, folder, seed)
+        _console(town, [folder.resolve(), "--residents", residents, "--seed", seed, "--lang", language()])
     else:
-        brief(folder, folder / "brief", seed=seed)
+        terminal.tell(phrase("cli.demo", residents=residents, folder=folder, truth=folder / "truth.csv"))
+        _conclude(built, page)
 
 
-def _console(town: "Town", folder: Path, seed: int) -> None:
+def _console(town: "Town", arguments: list[object]) -> None:
     """The folder's brief is built meanwhile, in a process of its own, since the console does not wait for it."""
     from dolbom.cli import terminal
     from dolbom.service import demo
@@ -51,8 +54,8 @@ def _console(town: "Town", folder: Path, seed: int) -> None:
 
         def ready(link: str) -> None:
             typer.echo(say(phrase("cli.demo_console", link=link)))
-            words = ["brief", folder.resolve(), "-o", folder.resolve() / "brief", "--seed", seed, "--lang", language()]
-            building = subprocess.Popen([sys.executable, "-m", "dolbom", *map(str, words)], stdin=subprocess.DEVNULL)
+            line = [sys.executable, "-m", "dolbom", "demo", "--no-serve", *map(str, arguments)]
+            building = subprocess.Popen(line, stdin=subprocess.DEVNULL)
             cleanup.callback(building.wait)
             cleanup.callback(building.terminate)
             if hasattr(os, "setpriority"):
