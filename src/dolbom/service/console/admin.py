@@ -11,7 +11,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import path
 from django.utils import timezone
-from django.views.decorators.http import require_http_methods
+from django.views.decorators.http import require_http_methods, require_safe
 from django_otp.plugins.otp_totp.models import TOTPDevice
 
 from dolbom.service import accounts, doctor
@@ -210,7 +210,8 @@ class AuditSearch(Form):
     day = forms.DateField(widget=day_input(), required=False)
 
 
-@admin_page
+@require_safe
+@page(ADMIN)
 def audit(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     """Pages go back by the row's number, since counting two years of rows would take seconds."""
     form = AuditSearch(request.GET)
@@ -225,7 +226,8 @@ def audit(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     return _show(request, "audit", form=form, entries=entries, older=len(entries) == ROWS and entries[-1][0].pk)
 
 
-@admin_page
+@require_safe
+@page(ADMIN)
 def state(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     recent = Alert.objects.filter(raised_at__gt=timezone.now() - timedelta(VERDICT_DAYS))
     counts = {

@@ -1,13 +1,15 @@
-"""Files that someone has dropped on the import page. They wait in a folder of their own, for an hour at most."""
+"""Uploaded files as files on the disk, which is what the reader takes. They wait for an hour at most."""
 
+import re
 import secrets
 import shutil
 import time
-from collections.abc import Iterable
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Self
 
-from django.core.files.uploadedfile import UploadedFile
+from django.core.files import File
 from pydantic import BaseModel
 
 from dolbom.service.access import NotFound, Viewer
@@ -44,7 +46,6 @@ class Upload(BaseModel):
         return config().uploads / self.key
 
     def path(self, number: int) -> Path:
-        """Under its own name, which may be its person's."""
         return self.folder / "files" / str(number) / self.files[number].name
 
     def sources(self) -> dict[str, list[Path]]:
@@ -76,24 +77,40 @@ class Upload(BaseModel):
         return found
 
 
-def receive(viewer: Viewer, given: Iterable["UploadedFile[bytes]"]) -> Upload:
-    files = {file: Path(file.name or "") for file in sorted(given, key=str)}
+def _copied(files: Sequence["File[Any]"], folder: Path) -> list[Path]:
+    """Each keeps its name, which gives its format and may say whose log it is."""
+    paths = [folder / "files" / str(n) / re.sub(r'[/\\:*?"<>|]', "_", it.name or "_") for n, it in enumerate(files)]
+    try:
+        for file, path in zip(files, paths, strict=True):
+            path.parent.mkdir(0o700, parents=True)
+            with path.open("xb") as copy:
+                shutil.copyfileobj(file, copy)
+    except OSError as error:
+        shutil.rmtree(folder, ignore_errors=True)
+        refuse(phrase("bad.unwritable", why=error.strerror))
+    return paths
+
+
+@contextmanager
+def saved(files: Sequence["File[Any]"]) -> Iterator[list[Path]]:
+    """For an import that asks nothing. They are gone after the block."""
+    folder = config().uploads / secrets.token_hex(16)
+    try:
+        yield _copied(files, folder)
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)
+
+
+def receive(viewer: Viewer, given: Sequence["File[Any]"]) -> Upload:
     # A folder brings its read-me, and Excel's lock files.
-    usable = [it for it, name in files.items() if split_name(name)[1] in SUFFIXES and name.name[0] not in ".~"]
+    names = {file: Path(file.name or "_") for file in sorted(given, key=lambda file: file.name or "")}
+    usable = [it for it, name in names.items() if split_name(name)[1] in SUFFIXES and name.name[0] not in ".~"]
     if not usable or viewer.user is None:
         refuse(phrase("bad.format", formats=SUFFIXES))
-    upload = Upload(
-        key=secrets.token_hex(16), user=viewer.user.pk, files=[Dropped(name=files[it].name) for it in usable]
-    )
-    try:
-        for number, file in enumerate(usable):
-            upload.path(number).parent.mkdir(0o700, parents=True)
-            with upload.path(number).open("wb") as copy:
-                copy.writelines(file.chunks())
-    except OSError as error:
-        upload.discard()
-        refuse(phrase("bad.unwritable", why=error.strerror))
-    return upload
+    key = secrets.token_hex(16)
+    files = [Dropped(name=path.name) for path in _copied(usable, config().uploads / key)]
+    viewer.log("upload", detail=len(files))
+    return Upload(key=key, user=viewer.user.pk, files=files)
 
 
 def sweep() -> None:
