@@ -162,7 +162,7 @@ def test_no_route_takes_a_method_that_the_table_does_not_know(walker):
         f"{method} /{pattern}"
         for pattern, routes in by_pattern(walker).items()
         for method in METHODS - {it.line.split()[0] for it in routes}
-        if walker.call(routes[0], routes[0].roles[0], method).status_code != 405
+        if walker.call(routes[0], (*routes[0].roles, "admin")[0], method).status_code != 405
     ]
     assert taken == [], "add them to tests/routes, or refuse them with require_http_methods"
 
