@@ -28,9 +28,12 @@ def urgency_of(alert: Alert) -> Urgency:
     return Urgency.WEEK if alert.kind == "agitation" else Urgency.TODAY
 
 
+def came_back(alert: Alert) -> bool:
+    return alert.kind == "left_zone" and not alert.reason.startswith(STILL_OUT)
+
+
 def action_for(alert: Alert) -> str:
-    back = alert.kind == "left_zone" and not alert.reason.startswith(STILL_OUT)
-    return encoded(phrase("action.left_zone_and_back" if back else f"action.{alert.kind}"))
+    return encoded(phrase("action.left_zone_and_back" if came_back(alert) else f"action.{alert.kind}"))
 
 
 def latest_brief() -> Brief | None:
@@ -49,7 +52,8 @@ def alerts(viewer: Viewer) -> list[Alert]:
     shown = unresolved.exclude(Exists(_snoozed()), state=Alert.State.ACKNOWLEDGED, kind__in=SNOOZABLE)
 
     def order(alert: Alert) -> tuple[Any, ...]:
-        return urgency_of(alert), alert.state != Alert.State.OPEN, alert.kind not in VITAL, -alert.pk
+        newest = -alert.raised_at.timestamp()  # a file may bring yesterday's fall after this minute's SOS
+        return urgency_of(alert), alert.state != Alert.State.OPEN, alert.kind not in VITAL, newest, -alert.pk
 
     return sorted(shown.select_related("person").defer("person__answers"), key=order)
 
