@@ -36,6 +36,30 @@ def tracks_page(
     everyone = table["person"].unique()
     shown = people_shown(everyone, findings)
     table = table.filter(C("person").is_in(shown))
+    chosen: dict[str, Any] = {"method": method, "steps": steps, "settings": settings, "min_duration": min_duration}
+    return render(
+        "tracks.html",
+        lang,
+        **drawings(table, shown, zones, findings, lang, **chosen),
+        method=method if steps is None else ",".join(steps),
+        unshown=len(everyone) - len(shown),
+        with_findings=findings is not None,
+    )
+
+
+def drawings(
+    table: pl.DataFrame,
+    shown: Sequence[str],
+    zones: Frame | None,
+    findings: pl.DataFrame | None,
+    lang: Language,
+    *,
+    method: str = "robust",
+    steps: Sequence[str] | None = None,
+    settings: tracks.Settings | None = None,
+    min_duration: timedelta = MIN_DURATION,
+) -> dict[str, Any]:
+    """The `people` as track_layers.js draws them, with one fix in `every` so many, and the names of the `steps`."""
     inside = within_area(table, settings or tracks.Settings())
     with collecting_notes():  # the work that the page shows has told of these already
         done, stays = (
@@ -70,16 +94,7 @@ def tracks_page(
         for person in shown
     ]
     labels = [f"{name} · {say(phrase('step.' + name.partition(':')[0]), lang)}" for name in names]
-    return render(
-        "tracks.html",
-        lang,
-        people=people,
-        steps=labels,
-        method=method if steps is None else ",".join(steps),
-        unshown=len(everyone) - len(shown),
-        every=every,
-        with_findings=findings is not None,
-    )
+    return {"people": people, "steps": labels, "every": every}
 
 
 def zone_outlines(zones: Frame | None) -> dict[str, list[dict[str, Any]]]:

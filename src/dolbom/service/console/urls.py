@@ -6,6 +6,7 @@ from dolbom.service.console import (
     guardian,
     imports,
     jobs,
+    lookout,
     residents,
     risk,
     signing_in,
@@ -13,5 +14,5 @@ from dolbom.service.console import (
     welfare,
 )
 
-AREAS = (signing_in, jobs, today, guardian, demo, residents, editor, risk, forecast, welfare, imports, admin)
+AREAS = (signing_in, lookout, jobs, today, guardian, demo, residents, editor, risk, forecast, welfare, imports, admin)
 urlpatterns = [pattern for area in AREAS for pattern in area.urlpatterns]

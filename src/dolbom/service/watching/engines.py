@@ -62,14 +62,7 @@ def _from_events(cases: Sequence[Case], until: datetime | None) -> pl.DataFrame:
     profiles = {it.person: profile for it in cases if (profile := _usable(it))}
     stood = {person: datetime.fromtimestamp(profile.until, config().tz) for person, profile in profiles.items()}
     since = {it.person: stood[it.person] - DAY if it.person in stood else None for it in cases}
-    events, heartbeats = _judgeable(since, until or timezone.now())
-    given: dict[str, Any] = {
-        "heartbeats": heartbeats,
-        "sensors": records.stored("sensors", list(since)),
-        "false_alerts": false_alerts(list(since)),
-    }
-    given = {name: rows for name, rows in given.items() if len(rows)}
-    given |= {"false_alerts_per_month": config().false_alerts_per_month, "outages": outages.of(since, timezone.now())}
+    events, given = of_homes(since, until or timezone.now())
     found = home.detect(events, profiles=profiles, until=until, **given)
 
     moving_to: dict[datetime, list[Case]] = {}
@@ -85,6 +78,19 @@ def _from_events(cases: Sequence[Case], until: datetime | None) -> pl.DataFrame:
         for case in some:
             case.profile = learnt[case.person].to_bytes() if case.person in learnt else None
     return found
+
+
+def of_homes(since: dict[str, datetime | None], until: datetime) -> tuple[pl.DataFrame, dict[str, Any]]:
+    """Each home's events from its own moment on, and the options with which they are judged."""
+    events, heartbeats = _judgeable(since, until)
+    tables = {
+        "heartbeats": heartbeats,
+        "sensors": records.stored("sensors", list(since)),
+        "false_alerts": false_alerts(list(since)),
+    }
+    given: dict[str, Any] = {name: rows for name, rows in tables.items() if len(rows)}
+    given |= {"false_alerts_per_month": config().false_alerts_per_month, "outages": outages.of(since, timezone.now())}
+    return events, given
 
 
 def _judgeable(since: dict[str, datetime | None], until: datetime) -> tuple[pl.DataFrame, pl.DataFrame]:

@@ -14,6 +14,7 @@ from django.views.decorators.http import require_safe
 from dolbom.brief.ranking import KINDS
 from dolbom.service import attention, health, rounds
 from dolbom.service.access import ADMIN, CARERS, NURSE, OFFICER, Viewer
+from dolbom.service.console import lookout
 from dolbom.service.console.today.papers import Build, filters, months
 from dolbom.service.models import Alert, Job, Resident
 from dolbom.service.registry import records
@@ -84,7 +85,9 @@ def news(request: HttpRequest, viewer: Viewer) -> HttpResponse:
         text = say(
             phrase("today.news", count=found.unanswered, kind=phrase(f"kind.{lead.kind}"), at=when(lead.raised_at))
         )
-    return JsonResponse({"count": found.unanswered, "urgent": found.urgent, "text": text, "version": found.version})
+    response = JsonResponse({"count": found.unanswered, "urgent": found.urgent, "text": text, "version": found.version})
+    lookout.post(response, viewer)
+    return response
 
 
 @require_safe
