@@ -7,6 +7,7 @@ ADMIN_PAGES = ("", "/users/{user}", "/roster", "/channels", "/devices", "/health
 ROUTES = [
     Route("GET /", STAFF),
     Route("GET /sign-in", PUBLIC),
+    Route("GET /sign-in/news", PUBLIC),
     Route("POST /sign-in", PUBLIC, form={}, unlogged=NOTHING),
     Route("POST /sign-out", PUBLIC, form={}, unlogged="it only ends a session"),
     Route("GET /welcome/{welcome_link}", PUBLIC),

@@ -112,6 +112,14 @@ def test_an_sos_may_share_a_fixs_time_and_its_repeat_is_dropped():
     assert stored("alerts")["kind", "state"].rows() == [("sos", "open")]
 
 
+def test_each_sos_from_a_device_whose_clock_says_zero_is_raised(monkeypatch):
+    post, tomorrow = resident(), later(days=1)
+    post("alarm=sos&timestamp=0")
+    monkeypatch.setattr("django.utils.timezone.now", lambda: tomorrow)
+    post("alarm=sos&timestamp=0")
+    assert stored("findings")["kind"].to_list() == ["sos", "sos"]
+
+
 @pytest.mark.parametrize("body", ["alarm=SOS&lat=x&timestamp=never", {"location": {"extras": {"alarm": "sos"}}}])
 def test_an_sos_is_raised_whatever_else_is_wrong_and_with_no_consent(body):
     post = resident()
@@ -186,3 +194,12 @@ def test_a_bridge_that_is_offline_is_an_outage_until_a_sensor_is_heard():
     assert Outage.objects.get().end is None
     publish("거실", occupancy=True)
     assert Outage.objects.get().end is not None
+
+
+def test_a_flood_through_the_broker_is_counted(monkeypatch):
+    monkeypatch.setattr(rates.MESSAGES, "burst", 1)
+    monkeypatch.setattr(rates.MESSAGES, "per_second", 0)
+    resident(topic="zigbee2mqtt/home1")
+    for _ in range(102):
+        publish("거실", occupancy=False)
+    assert stored("devices")["unusable", "fault"].row(0) == (101, "rate")

@@ -12,7 +12,7 @@ from dolbom.report.tracks import drawings
 from dolbom.service import logbook
 from dolbom.service.models import Alert
 from dolbom.service.registry import records
-from dolbom.service.watching.engines import beside_events
+from dolbom.service.watching.engines import of_homes
 from dolbom.tables import FINDINGS
 from dolbom.words import language
 
@@ -35,12 +35,12 @@ def track(person: str, day: date) -> dict[str, Any] | None:
 
 def actogram(person: str, days: int) -> dict[str, Any] | None:
     """The last `days` of their log. All of it is judged, so that the scores are the detector's."""
-    events = records.without_blank_columns(logbook.read("events", [person]), "events")
+    events, given = of_homes({person: None}, timezone.now())
     if events.is_empty():
         return None
     first = events["time"][-1].date() - timedelta(days - 1)
     found = _findings(person, "events", end__gte=moments(first, first)[0])
-    drawn = actograms(events, [person], found, language(), **beside_events({person: None}))
+    drawn = actograms(events, [person], found, language(), **given)
     if not drawn["people"]:
         return None
     (home,), day = drawn["people"], (first - date(1970, 1, 1)).days

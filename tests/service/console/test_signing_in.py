@@ -2,7 +2,7 @@ import base64
 from datetime import timedelta
 
 import pytest
-from centre import ADMIN, later, staff, stored
+from centre import ADMIN, later, load, resident, staff, stored
 from django.contrib.sessions.models import Session
 from django.test import Client
 from django_otp.oath import totp
@@ -112,3 +112,16 @@ def test_signing_in_leads_only_to_our_own_pages():
 def test_a_worker_that_has_stopped_shows_on_every_page(console):
     Pulse.objects.filter(name="server").update(at=later() - timedelta(minutes=5))
     expect(console(staff("nurse"), "/account").get_by_role("alert")).to_contain_text("not being sent")
+
+
+@pytest.mark.browser
+def test_a_screen_left_unattended_still_shows_that_an_alert_has_come(console):
+    nurse, post = staff("nurse"), resident()
+    load("people", "person name nurse\np1 가나다 nurse")
+    page = console(nurse, "/account")
+    page.wait_for_load_state("networkidle")
+    Session.objects.update(expire_date=later(seconds=-1))
+    post("alarm=sos")
+    expect(page.get_by_text("1 alert is waiting")).to_be_visible(timeout=30_000)
+    assert (page.title(), "가나다" in page.content()) == ("(1) Sign in · dolbom", False)
+    assert at().get("/sign-in/news").json()["count"] == 0

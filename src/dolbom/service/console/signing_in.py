@@ -23,7 +23,7 @@ from dolbom.service import accounts
 from dolbom.service.access import ADMIN, NotFound, Viewer
 from dolbom.service.alerts.setup import send_test
 from dolbom.service.config import config
-from dolbom.service.console import frame
+from dolbom.service.console import frame, lookout
 from dolbom.service.console.forms import Form, attempt, done
 from dolbom.service.models import Role, Token, User
 from dolbom.service.web import address_of, needs_second_factor, page
@@ -126,13 +126,16 @@ def sign_in(request: HttpRequest) -> HttpResponse:
         if User.objects.filter(username=username).exists():  # anything else may be a password in the wrong box
             Viewer(username, "", address_of(request)).log("sign_in_failed")
         form.add_error(None, say(phrase("account.refused_code" if "code" in form.fields else "account.refused")))
-    return render(request, "console/sign_in.html", {"form": form, "nobody": not User.objects.exists()})
+    facts = {"form": form, "nobody": not User.objects.exists(), "lookout": lookout.posted_for(request) is not None}
+    return render(request, "console/sign_in.html", facts)
 
 
 @require_POST
 def sign_out(request: HttpRequest) -> HttpResponse:
     auth.logout(request)
-    return redirect("/sign-in")
+    response = redirect("/sign-in")
+    response.delete_cookie(lookout.COOKIE)
+    return response
 
 
 @get_or_post

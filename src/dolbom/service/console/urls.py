@@ -1,10 +1,12 @@
 from dolbom.service.console import (
     admin,
+    demo,
     editor,
     forecast,
     guardian,
     imports,
     jobs,
+    lookout,
     residents,
     risk,
     signing_in,
@@ -12,5 +14,5 @@ from dolbom.service.console import (
     welfare,
 )
 
-AREAS = (signing_in, jobs, today, guardian, residents, editor, risk, forecast, welfare, imports, admin)
+AREAS = (signing_in, lookout, jobs, today, guardian, demo, residents, editor, risk, forecast, welfare, imports, admin)
 urlpatterns = [pattern for area in AREAS for pattern in area.urlpatterns]

@@ -16,6 +16,7 @@ from dolbom.service.models import Alert
 from dolbom.service.registry import records
 from dolbom.service.watching import outages
 from dolbom.tables import FINDINGS
+from dolbom.tables.limits import LIMITS
 from dolbom.tracks.outings import SILENCE
 
 C = pl.col
@@ -61,8 +62,7 @@ def _from_events(cases: Sequence[Case], until: datetime | None) -> pl.DataFrame:
     profiles = {it.person: profile for it in cases if (profile := _usable(it))}
     stood = {person: datetime.fromtimestamp(profile.until, config().tz) for person, profile in profiles.items()}
     since = {it.person: stood[it.person] - DAY if it.person in stood else None for it in cases}
-    events = records.without_blank_columns(logbook.read_each("events", since), "events")
-    given = beside_events(since)
+    events, given = of_homes(since, until or timezone.now())
     found = home.detect(events, profiles=profiles, until=until, **given)
 
     moving_to: dict[datetime, list[Case]] = {}
@@ -80,16 +80,32 @@ def _from_events(cases: Sequence[Case], until: datetime | None) -> pl.DataFrame:
     return found
 
 
-def beside_events(since: dict[str, datetime | None]) -> dict[str, Any]:
-    """What else these homes are judged by, each from its own moment on."""
-    given: dict[str, Any] = {
-        "heartbeats": records.without_blank_columns(logbook.read_each("heartbeats", since), "heartbeats"),
+def of_homes(since: dict[str, datetime | None], until: datetime) -> tuple[pl.DataFrame, dict[str, Any]]:
+    """Each home's events from its own moment on, and the options with which they are judged."""
+    events, heartbeats = _judgeable(since, until)
+    tables = {
+        "heartbeats": heartbeats,
         "sensors": records.stored("sensors", list(since)),
         "false_alerts": false_alerts(list(since)),
     }
-    given = {name: rows for name, rows in given.items() if len(rows)}
+    given: dict[str, Any] = {name: rows for name, rows in tables.items() if len(rows)}
     given |= {"false_alerts_per_month": config().false_alerts_per_month, "outages": outages.of(since, timezone.now())}
-    return given
+    return events, given
+
+
+def _judgeable(since: dict[str, datetime | None], until: datetime) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """Events and heartbeats. Where a faulty hub has made up more sensors than the engine takes, the busiest stay."""
+    logs = {
+        name: logbook.read_each(name, since).filter(C("time") <= timezone.localtime(until))
+        for name in ("events", "heartbeats")
+    }
+    named = pl.concat(rows["person", "sensor"] for rows in logs.values())
+    if named["sensor"].n_unique() > LIMITS["sensors"]:
+        uses = named.drop_nulls().group_by("person", "sensor").len().sort("sensor")
+        strays = uses.filter(C("len").rank("ordinal", descending=True).over("person") > LIMITS["sensors"])
+        logs = {name: rows.join(strays, ["person", "sensor"], how="anti") for name, rows in logs.items()}
+    events, heartbeats = (records.without_blank_columns(rows, name) for name, rows in logs.items())
+    return events, heartbeats
 
 
 def _usable(case: Case) -> home.Profile | None:
