@@ -6,10 +6,13 @@ from datetime import timedelta
 import pytest
 from centre import ADMIN, later, load, resident, send, staff, stored
 from django.utils import timezone
+from rows import refusal
 from servers import Mailbox
 
+from dolbom.service import accounts
 from dolbom.service.access import NotFound
 from dolbom.service.alerts import channels, links, setup, states
+from dolbom.service.config import config
 from dolbom.service.models import Alert, Message
 from dolbom.service.registry import residents, staffing
 from dolbom.service.writes import writing
@@ -236,3 +239,25 @@ def test_solapis_refusals_are_final_and_its_outages_are_not(receiver, solapi, an
     receiver.answer = answer
     send()
     assert Message.objects.get(address=GUARDIAN).state == state
+
+
+def test_a_link_ends_with_its_holders_role():
+    load("guardians", stored("guardians").clear(), replace=True)
+    raised()
+    send()
+    token = links.path(Message.objects.get()).removeprefix("/a/")
+    assert links.opened(token)
+    accounts.change(ADMIN, "nurse", role="analyst")
+    with pytest.raises(NotFound):
+        links.opened(token)
+
+
+def test_erasure_takes_a_guardians_test_message_too():
+    setup.send_test(ADMIN, guardian=stored("guardians", ids=True)["record"][0])
+    residents.erase(ADMIN, "p1")
+    assert stored("messages").is_empty()
+
+
+def test_hours_that_leave_no_daytime_are_refused(setting):
+    setting(morning_hour=20)
+    assert "DOLBOM_EVENING_HOUR" in refusal(config)

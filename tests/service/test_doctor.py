@@ -14,9 +14,9 @@ from dolbom.service import doctor
 from dolbom.service.alerts import setup
 from dolbom.service.backups.taking import take
 from dolbom.service.config import config
-from dolbom.service.models import Job, Parcel, Watch
-from dolbom.service.registry import staffing
-from dolbom.service.watching.outages import beat
+from dolbom.service.models import Device, Job, Parcel, Watch
+from dolbom.service.registry import devices, staffing
+from dolbom.service.watching.outages import CROWD, beat, check_network
 from dolbom.words import say
 
 
@@ -154,3 +154,11 @@ def test_a_broker_with_our_configuration_is_told_from_one_that_is_down_or_refuse
             assert faults() == ["broker_refuses"]
         finally:
             broker.terminate()
+
+
+def test_a_cut_network_is_a_fault_and_a_device_that_stays_silent_shows():
+    for n in range(CROWD):
+        devices.add(ADMIN, "p1") if n else resident()
+    Device.objects.update(heard=later(hours=-25))
+    check_network(timezone.now())
+    assert (found()["network_cut"], found()["silent"]) == ("fault", "warning")

@@ -7,8 +7,9 @@ from django.test import Client
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from dolbom.service.alerts import states
 from dolbom.service.ingest import mqtt, rates
-from dolbom.service.models import Device, Outage
+from dolbom.service.models import Alert, Device, Outage
 from dolbom.service.registry import consent, devices, residents
 
 WHEN = datetime(2025, 3, 4, 1, 2, 3, tzinfo=UTC)
@@ -203,3 +204,37 @@ def test_a_flood_through_the_broker_is_counted(monkeypatch):
     for _ in range(102):
         publish("거실", occupancy=False)
     assert stored("devices")["unusable", "fault"].row(0) == (101, "rate")
+
+
+def test_a_later_sos_with_the_time_of_an_answered_one_is_new_unless_it_is_retained():
+    post, sos = resident(topic="buttons/1"), f"alarm=sos&timestamp={SECONDS}"
+    post(sos)
+    states.resolve(ADMIN, Alert.objects.get().pk, "false")
+    post(sos)
+    Alert.objects.update(created=later(minutes=-11))
+    mqtt.take("buttons/1", sos.encode(), retained=True)
+    assert Alert.objects.count() == 1
+    post(sos)
+    post(sos)
+    assert stored("alerts")["state"].to_list() == ["resolved", "open"]
+
+
+def test_a_sensors_last_state_is_not_kept_without_consent():
+    resident(topic="zigbee2mqtt/home1")
+    publish("거실", occupancy=True)
+    consent.record(ADMIN, "p1", "health", "withdrawn")
+    publish("현관", contact=False)
+    assert Device.objects.get().memory == {}
+
+
+def test_a_phone_may_publish_under_its_users_topic():
+    resident(topic="owntracks/p1")
+    mqtt.take("owntracks/p1/phone", json.dumps(OWNTRACKS).encode())
+    assert len(stored("fixes")) == 1
+
+
+def test_a_withdrawal_that_never_came_into_force_stops_no_fix():
+    post = resident()
+    consent.record(ADMIN, "p1", "location", "withdrawn", on=WHEN.date())
+    post(OWNTRACKS | {"tst": later(minutes=-1).timestamp()})
+    assert len(stored("fixes")) == 1

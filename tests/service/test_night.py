@@ -7,7 +7,7 @@ from django.core.exceptions import PermissionDenied
 from django.utils import timezone
 from rows import refusal, seoul
 
-from dolbom.service import attention
+from dolbom.service import attention, offering
 from dolbom.service.alerts import states
 from dolbom.service.config import config
 from dolbom.service.models import Alert, Brief, Job, Resident
@@ -156,3 +156,20 @@ def test_the_towns_tables_give_the_items_of_the_brief_command(town, town_brief):
     columns = ("kind", "person", "place", "region")
     found = {(it.kind, it.person_id, it.place, it.region) for it in attention.items(ADMIN)}
     assert found == set(town_brief.attention[columns].rows())
+
+
+def test_a_job_is_not_begun_twice_after_a_sleep_nor_two_briefs_at_once():
+    first, second, other = jobs.ask("night"), jobs.ask("brief"), jobs.ask("forecast")
+    assert [jobs.claim(later()) for _ in range(3)] == [first, other, None]
+    assert jobs.claim(later(hours=1), [first.pk, other.pk]) is None
+    Job.objects.filter(pk=first.pk).update(state="done")
+    assert jobs.claim(later()) == second
+
+
+def test_a_model_goes_with_what_it_was_learnt_from():
+    load("people", "person age\np1 80")
+    config().models.mkdir()
+    config().welfare_model.write_bytes(b"of programmes that have been removed")
+    assert offering.offers("p1") is None
+    brief()
+    assert not config().welfare_model.exists()

@@ -14,10 +14,12 @@ from polars.testing import assert_frame_equal
 from rows import refusal, table
 
 import dolbom
+from dolbom.service import accounts
 from dolbom.service.access import NotFound
 from dolbom.service.models import Audit, Resident
 from dolbom.service.night import retention
 from dolbom.service.registry import consent, exporting, importing, residents, staffing
+from dolbom.tables import collecting_notes
 
 FILES = {
     "people": "people.xlsx",
@@ -165,3 +167,34 @@ def test_an_officer_sees_cases_but_no_logs_and_an_analyst_no_names_or_places():
                 stored(name, viewer)
     seen = "".join(stored(name, analyst).select(pl.all().cast(str)).write_csv() for name in ("people", "findings"))
     assert not [it for it in ("가나다", "37.5", "p1") if it in seen]
+
+
+def test_a_file_takes_no_nurse_away_by_a_blank_and_says_whose_it_changes():
+    one, two = staff("one"), staff("two")
+    load("people", "person nurse\np1 _\np2 one")
+    for person in ("p1", "p2"):
+        residents.save(ADMIN, person, {"nurse": "two"})
+    with collecting_notes() as notes:
+        load("people", "person nurse\np1 _\np2 one")
+    assert [it.pk for it in (one.residents().get(), two.residents().get())] == ["p2", "p1"]
+    assert "another nurse to 1 resident (p2)" in notes[0].in_words("en")
+    assert residents.save(ADMIN, "p1", {"nurse": None}).carer is None
+
+
+@pytest.mark.parametrize("change", [{"is_active": False}, {"role": "officer"}])
+def test_residents_who_lose_their_nurse_are_told_of_and_go_to_her_new_account(change):
+    staff("old", name="간호일")
+    load("people", "person nurse\np1 간호일")
+    with collecting_notes() as notes:
+        accounts.change(ADMIN, "old", **change)
+    assert "its 1 resident" in notes[0].in_words("en")
+    assert staff("new", name="간호일").residents().count() == 1
+
+
+def test_a_file_brings_no_fixes_from_a_pause():
+    resident()
+    consent.record(ADMIN, "p1", "location", "paused")
+    during = later().isoformat()
+    consent.record(ADMIN, "p1", "location", "given", basis="by phone")
+    load("fixes", f"person time lat lon\np1 {later(hours=-1).isoformat()} 37.1 127\np1 {during} 37.2 127")
+    assert stored("fixes")["lat"].to_list() == [37.1]

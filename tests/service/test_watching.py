@@ -9,8 +9,9 @@ from homes import at, heartbeats, home, join, up_at_night, without
 from polars.testing import assert_frame_equal
 
 import dolbom
+from dolbom.service import rounds
 from dolbom.service.alerts import states
-from dolbom.service.models import Alert, Outage, Parcel, Watch
+from dolbom.service.models import Alert, Change, Device, Outage, Parcel, Watch
 from dolbom.service.registry import residents
 from dolbom.service.watching import outages, silence
 from dolbom.service.watching.engines import ENGINES
@@ -274,3 +275,65 @@ def test_messages_are_sealed_into_volumes_with_nothing_lost():
             detect()
     assert len(stored("fixes")) == 250
     assert Parcel.objects.count() < 100
+
+
+def test_a_device_that_is_never_heard_or_says_nothing_usable_is_silent():
+    resident(kind="phone")
+    post = resident("p2", kind="phone")
+    post(fix(0))
+    Device.objects.exclude(heard=None).update(heard=later(hours=-20))
+    post({"_type": "encrypted"})
+    for hours, expected in ((5, ["p2"]), (25, ["p1", "p2"]), (50, ["p1", "p2"])):
+        silence.check(later(hours=hours))
+        assert stored("findings")["person"].to_list() == expected
+
+
+@pytest.mark.parametrize("verdict", [None, "false", "real"])
+def test_a_silence_that_goes_on_long_after_its_answer_is_an_alert_again(fell_silent, setting, verdict):
+    setting(morning_hour=0, evening_hour=24)
+    detect(later(minutes=1))
+    alert = states.acknowledge(ADMIN, Alert.objects.get().pk)
+    if verdict:
+        states.resolve(ADMIN, alert.pk, verdict)
+    detect(later(hours=5))
+    assert not Alert.objects.filter(state="open").exists()
+    detect(later(hours=7))
+    again = Alert.objects.get(state="open", kind="inactivity", due__isnull=False)
+    assert rounds.rows(ADMIN, [again])[0].taken is None
+
+
+@pytest.mark.parametrize(("back", "night", "state"), [(0, 0, "open"), (1, 0, "resolved"), (0, 1, "resolved")])
+def test_an_outing_that_outlasts_its_answer_is_an_alert_again_by_day(setting, back, night, state):
+    hour = (timezone.localtime().hour + 12) % 24
+    setting(morning_hour=hour if night else 0, evening_hour=hour + 1 if night else 24)
+    post = resident()
+    load("zones", ZONE)
+    post([fix(430, 0.05), fix(429, 0.0501)])
+    detect()
+    states.resolve(ADMIN, Alert.objects.get().pk, "real")
+    Change.objects.update(at=later(hours=-7))
+    post([fix(20, 0.05), *[fix(0)] * back])
+    detect()
+    assert Alert.objects.get().state == state
+
+
+def test_an_old_outing_that_turns_out_to_go_on_does_not_wait_for_the_morning():
+    post = resident()
+    load("zones", ZONE)
+    post([fix(800, 0.05), fix(799, 0.0501)])
+    detect()
+    Alert.objects.update(due=later(hours=9))
+    post([fix(400, 0.05), fix(1, 0.05)])
+    detect()
+    assert Alert.objects.get().due <= timezone.now()
+
+
+def test_a_fix_from_the_future_is_no_return_and_does_not_stop_the_watch():
+    post = resident()
+    load("zones", ZONE)
+    for message in (fix(9), fix(-20 * 60), fix(1, 0.004)):
+        post(message)
+        detect()
+    assert kinds() == []
+    detect(later(minutes=15))
+    assert not states.came_back(Alert.objects.get(kind="left_zone"))

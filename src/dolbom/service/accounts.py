@@ -10,11 +10,11 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from dolbom.service.access import ADMIN, NotFound, Viewer, one
-from dolbom.service.models import Role, Token, User
+from dolbom.service.models import Resident, Role, Token, User
 from dolbom.service.models.fields import digest
-from dolbom.service.registry.staffing import link_nurses
+from dolbom.service.registry.staffing import link_nurses, unattended
 from dolbom.service.writes import writing
-from dolbom.tables import pick, refuse
+from dolbom.tables import note, pick, refuse
 from dolbom.words import phrase
 
 LINK_LASTS, TOKEN_DAYS = timedelta(days=3), 365
@@ -98,6 +98,8 @@ def change(viewer: Viewer, username: str, **values: object) -> User:
         _save(viewer, user, "change_user")
         if was_admin and not User.objects.filter(role=ADMIN, is_active=True).exists():
             refuse(phrase("bad.last_admin"), username)
+    if count := unattended().filter(carer=user, standing=Resident.Standing.ACTIVE).count():
+        note(phrase("note.unattended", count=count))
     return user
 
 

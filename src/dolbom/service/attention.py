@@ -11,7 +11,7 @@ from django.utils import timezone
 
 from dolbom.brief.items import Urgency
 from dolbom.service.access import ADMIN, CARERS, NURSE, OFFICER, Viewer
-from dolbom.service.alerts.states import VITAL
+from dolbom.service.alerts.states import STILL_OUT, VITAL, came_back
 from dolbom.service.config import config
 from dolbom.service.models import Alert, Brief, Contact, Item, Resident, Snooze
 from dolbom.service.registry.residents import SNOOZABLE
@@ -19,17 +19,12 @@ from dolbom.tables import encoded
 from dolbom.words import phrase
 
 FOR_OFFICERS = ("infection_risk", "place_risk", "rising_cases")
-STILL_OUT = '{"key":"reason.left_zone",'
 
 
 def urgency_of(alert: Alert) -> Urgency:
     if alert.kind in (*VITAL, "inactivity", "wandering") or alert.reason.startswith(STILL_OUT):
         return Urgency.NOW
     return Urgency.WEEK if alert.kind == "agitation" else Urgency.TODAY
-
-
-def came_back(alert: Alert) -> bool:
-    return alert.kind == "left_zone" and not alert.reason.startswith(STILL_OUT)
 
 
 def action_for(alert: Alert) -> str:

@@ -8,7 +8,7 @@ from typing import Annotated, Literal
 from zoneinfo import ZoneInfo
 
 from platformdirs import user_data_path
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import BaseModel, Field, ValidationError, ValidationInfo, field_validator
 
 from dolbom.tables import InputError, Problem
 from dolbom.tables.schema import DEFAULT_ZONE
@@ -45,7 +45,7 @@ class Config(BaseModel, frozen=True, use_attribute_docstrings=True):
     """How long an alert waits for an acknowledgement before it goes to the next person."""
     morning_hour: Hour = 8
     """The hour from which alerts that can wait are sent."""
-    evening_hour: int = Field(20, ge=1, le=24)
+    evening_hour: int = Field(20, ge=1, le=24, validate_default=True)
     """The hour from which they wait for the next morning."""
     night_hour: Hour = 3
     """The hour of the nightly work."""
@@ -75,6 +75,14 @@ class Config(BaseModel, frozen=True, use_attribute_docstrings=True):
     """The credit that the tiles' licence asks for, shown under each map."""
     demo: bool = False
     """Marks the data as synthetic, and sends no message out. `dolbom demo` sets it."""
+
+    @field_validator("evening_hour")
+    @classmethod
+    def _after_the_morning(cls, hour: int, info: ValidationInfo) -> int:
+        """Or alerts that can wait would wait for ever."""
+        if hour <= info.data.get("morning_hour", 0):
+            raise ValueError(f"it must be after {variable('morning_hour')}")
+        return hour
 
     @property
     def connected(self) -> bool:

@@ -7,7 +7,7 @@ from django.db.models import Min
 from django.utils import timezone
 
 from dolbom.service.config import config
-from dolbom.service.models import Parcel, Pulse
+from dolbom.service.models import Outage, Parcel, Pulse
 
 # The detector compiles its kernels on its first start, and a province's backlog takes a while.
 FRESH = {"server": timedelta(seconds=30), "detector": timedelta(minutes=5), "broker": timedelta(seconds=30)}
@@ -28,7 +28,10 @@ class Health:
 def now() -> Health:
     beats: dict[str, datetime] = dict(Pulse.objects.values_list("name", "at"))
     watched, moment = [*WORKER, *["broker"] * bool(config().mqtt_url)], timezone.now()
-    return Health([name for name in watched if name not in beats or moment - beats[name] > FRESH[name]])
+    stale = [name for name in watched if name not in beats or moment - beats[name] > FRESH[name]]
+    # No silence is an alert meanwhile, so nothing else would tell of it.
+    cut = Outage.objects.filter(person=None, cause=Outage.Cause.NETWORK, end__gt=moment).exists()
+    return Health(stale + ["network"] * cut)
 
 
 def backlog() -> timedelta:

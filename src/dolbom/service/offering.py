@@ -45,8 +45,10 @@ def _listed() -> tuple[str, ...]:
 
 
 def _model() -> welfare.Model | None:
-    file = config().welfare_model
-    return _loaded(file.stat().st_mtime_ns if file.exists() else None, _listed())
+    file, listed = config().welfare_model, _listed()
+    if not (listed or Record.objects.filter(table="enrolments").exists()):
+        return None
+    return _loaded(file.stat().st_mtime_ns if file.exists() else None, listed)
 
 
 @lru_cache(1)

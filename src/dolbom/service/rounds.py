@@ -136,11 +136,11 @@ def rows(viewer: Viewer, found: Sequence[Alert | Item]) -> list[Row]:
         mine = set(viewer.residents().filter(pk__in={it.person_id for it in found}).values_list("pk", flat=True))
     made = [Row(line, bool(line.person and line.person.pk in mine)) for line in attention.lines(found)]
     alerts = {it.line.alert.pk: it for it in made if it.line.alert}
-    told = Change.objects.filter(alert__in=alerts, what__in=("acknowledged", "unreachable", "escalated"))
+    told = Change.objects.filter(alert__in=alerts, what__in=("open", "acknowledged", "unreachable", "escalated"))
     latest = told.values("alert", "what").annotate(last=Max("pk")).values("last")
     for change in Change.objects.filter(pk__in=latest).order_by("pk"):
-        if change.what == "acknowledged":
-            alerts[change.alert_id].taken = change
+        if change.what in ("open", "acknowledged"):  # it may have been opened again since
+            alerts[change.alert_id].taken = None if change.what == "open" else change
         else:
             alerts[change.alert_id].unreachable = change.what == "unreachable"
     missed = Message.objects.filter(UNDELIVERED, alert__in=alerts).values_list("alert", "recipient")

@@ -64,7 +64,7 @@ class Worker:
             log.error("The detector stopped, and is started again")
             self._detector = self._detect()
         self._jobs = {pk: child for pk, child in self._jobs.items() if child.is_alive()}
-        if len(self._jobs) < JOBS_AT_ONCE and not self._stopping.is_set() and (job := jobs.claim(now)):
+        if len(self._jobs) < JOBS_AT_ONCE and not self._stopping.is_set() and (job := jobs.claim(now, self._jobs)):
             niceness = 15 if job.kind == "night" else 5
             self._jobs[job.pk] = children.start("dolbom.service.night.jobs.run", job.pk, niceness=niceness)
         if abs(now - self._beaten) < BEAT:

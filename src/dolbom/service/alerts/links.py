@@ -7,7 +7,7 @@ from django.core import signing
 from django.utils import timezone
 from django.utils.crypto import constant_time_compare
 
-from dolbom.service.access import NotFound, Viewer
+from dolbom.service.access import CARERS, NotFound, Viewer
 from dolbom.service.alerts import states
 from dolbom.service.config import config
 from dolbom.service.models import Message
@@ -35,7 +35,7 @@ def opened(token: str) -> Message:
     message = recent.select_related("alert__person__carer", "guardian", "user").first()
     if message is None or not constant_time_compare(token, _token(message)):
         raise NotFound
-    if not (message.guardian or (message.user and message.user.is_active)):
+    if not (message.guardian or (message.user and message.user.is_active and message.user.role in CARERS)):
         raise NotFound
     return message
 

@@ -17,6 +17,7 @@ State, Verdict = Alert.State, Alert.Verdict
 VITAL = ("sos", "fall")
 URGENT = (*VITAL, "inactivity", "wandering", "left_zone")
 FRESH = timedelta(hours=12)  # what ended before this wakes nobody
+STILL_OUT = '{"key":"reason.left_zone",'
 UNASKED = (Verdict.PAST, Verdict.AWAY)
 # Set when there may be something to send. Other processes' alerts are found by polling.
 news = threading.Event()
@@ -27,6 +28,10 @@ def urgency(alert: Alert) -> int:
     if alert.kind not in URGENT or alert.created - max(alert.end, alert.raised_at) > FRESH:
         return 2
     return 0 if alert.kind in VITAL else 1
+
+
+def came_back(alert: Alert) -> bool:
+    return alert.kind == "left_zone" and not alert.reason.startswith(STILL_OUT)
 
 
 def in_daytime(moment: datetime) -> datetime:
@@ -51,7 +56,7 @@ def _excuse(alert: Alert, now: datetime) -> str:
 
 
 def admit(alert: Alert, now: datetime) -> None:
-    """Store a new finding, inside a transaction. One that nobody was told of is weighed again when it goes on."""
+    """Store a new finding, inside a transaction. One that is stored already begins again from the first step."""
     excuse = _excuse(alert, now)
     if alert.pk and excuse:
         return

@@ -23,6 +23,7 @@ from dolbom.service.api.forms import (
 from dolbom.service.config import config
 from dolbom.service.registry import exporting, staffing
 from dolbom.service.registry.rights import readable
+from dolbom.tables import collecting_notes
 
 router = Router(tags=["staff"])
 Username = Annotated[str, BeforeValidator(lambda user: user.username)]
@@ -76,7 +77,8 @@ def add_user(request: Request, given: NewUser) -> object:
 
 @router.patch("/users/{username}", response=User)
 def change_user(request: Request, username: Word, given: UserChange) -> object:
-    return accounts.change(request.auth, username, **given.model_dump(mode="json"))
+    with collecting_notes():
+        return accounts.change(request.auth, username, **given.model_dump(mode="json"))
 
 
 @router.post("/users/{username}/invite", response={201: Invitation})

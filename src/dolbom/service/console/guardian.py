@@ -8,7 +8,7 @@ from django.views.decorators.http import require_http_methods
 
 from dolbom.service.access import NotFound
 from dolbom.service.alerts import links, whereabouts
-from dolbom.service.attention import came_back
+from dolbom.service.alerts.states import came_back
 from dolbom.service.console import maps
 from dolbom.service.models import Message
 from dolbom.service.web import address_of

@@ -12,6 +12,7 @@ from dolbom.service.config import config
 from dolbom.service.doctor.checks import Check, fault, ok, on_the_clock, warning
 from dolbom.service.doctor.running import devices_in_use
 from dolbom.service.models import Channel, Cover, Duty, Guardian, Message, Resident, User
+from dolbom.service.registry.staffing import unattended
 
 State, DAY = Message.State, timedelta(days=1)
 
@@ -20,8 +21,7 @@ def checks() -> Iterator[Check]:
     staff = list(User.objects.filter(is_active=True, role__in=CARERS))
     if not any(it.role == ADMIN and it.has_usable_password() for it in staff):
         yield warning("doctor.no_admin")
-    named = Resident.objects.filter(standing=Resident.Standing.ACTIVE, nurse__isnull=False)
-    if count := named.exclude(carer__in=staff).count():
+    if count := unattended().filter(standing=Resident.Standing.ACTIVE, nurse__isnull=False).count():
         yield warning("doctor.no_accounts", count=count)
     if ways := list(Channel.objects.filter(enabled=True)):
         yield ok("doctor.channels", count=len(ways))

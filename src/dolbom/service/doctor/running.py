@@ -8,6 +8,7 @@ from django.db.models import Count, QuerySet
 from django.utils import timezone
 from paho.mqtt.reasoncodes import ReasonCode
 
+from dolbom.brief.devices import SILENCE
 from dolbom.service import health
 from dolbom.service.config import config
 from dolbom.service.doctor.checks import Check, fault, ok, on_the_clock, warning
@@ -39,6 +40,10 @@ def checks() -> Iterator[Check]:
         yield _broker(running="server" not in stale) if "broker" in stale else ok("doctor.broker")
     elif count := devices.exclude(topic=None).count():
         yield warning("doctor.no_broker", count=count)
+    if "network" in stale:
+        yield fault("doctor.network_cut")
+    if count := devices.filter(heard__lt=timezone.now() - SILENCE).count():
+        yield warning("doctor.silent", count=count)
     if count := devices.filter(heard=None).count():
         yield warning("doctor.never_heard", count=count)
     for why, count in devices.exclude(fault="").values_list("fault").annotate(Count("id")).order_by("fault"):

@@ -7,18 +7,20 @@ from typing import Any, Literal, NamedTuple, cast
 
 from django.db import connection
 from django.db.models import F
+from django.db.models.functions import Coalesce
 from django.utils import timezone
 
 from dolbom.service.alerts import states
 from dolbom.service.ingest.wire import EPOCH, MICROSECOND, Report, Row
 from dolbom.service.models import Alert, Device, Outage, Parcel, Resident
 from dolbom.service.registry import consent
+from dolbom.service.watching.schedule import SKEW
 from dolbom.service.writes import shared_commit
 from dolbom.tables import encoded
 from dolbom.words import phrase
 
 _line = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
-SOS_AHEAD, MOST_ALARMS = timedelta(minutes=5), 20
+MOST_ALARMS, RETRIED_FOR = 20, timedelta(minutes=10)
 
 
 class Sender(NamedTuple):
@@ -50,15 +52,20 @@ def sender(column: Literal["id", "digest", "topic"], *values: object, locking: b
     return found
 
 
-def accept(whose: Sender, report: Report, *, also: Callable[[], object] | None = None, **noted: Any) -> None:
-    """Return only when it is on the disk. `noted` are further fields of the device."""
+def accept(
+    whose: Sender, report: Report, *, also: Callable[[], object] | None = None, memory: dict[str, Any] | None = None
+) -> None:
+    """Return only when it is on the disk."""
+    # A device that says nothing usable watches nobody, and is as good as silent from its first message on.
+    useless = report.fault and not (report.alarms or any(report.rows.values()))
     packed = {table: _packed(table, _wanted(whose, table, rows)) for table, rows in report.rows.items()}
 
     def write() -> None:
         # Consent may have been withdrawn, or the resident erased, while the message was being read.
         if (fresh := sender("id", whose.device, locking=True)) is None:
             return
-        fault, changes = report.fault, dict(noted)
+        fault = report.fault
+        changes: dict[str, Any] = {"memory": memory} if memory and fresh.health in consent.IN_FORCE else {}
         for table, parcel in packed.items():
             if fresh.standing != Resident.Standing.ACTIVE:
                 fault = "left"
@@ -69,8 +76,8 @@ def accept(whose: Sender, report: Report, *, also: Callable[[], object] | None =
                     person_id=fresh.person, table=table, device_id=fresh.device, received=report.now, **parcel
                 ).save()
         for time in report.alarms[-MOST_ALARMS:]:
-            _raise_sos(fresh, time, report.now)
-        changes |= {"heard": report.now} if report.alive else {}
+            _raise_sos(fresh, time, report.now, live=report.alive)
+        changes |= {"heard": Coalesce("heard", report.now) if useless else report.now} if report.alive else {}
         changes |= {"battery": report.battery} if report.battery is not None else {}
         changes |= {"unusable": F("unusable") + 1, "fault": fault} if fault else {}
         if changes:
@@ -101,12 +108,16 @@ def _packed(table: str, rows: list[Row]) -> dict[str, Any]:
     return {"first": _time(min(times)), "last": _time(max(times)), "count": len(lines), "rows": "".join(lines)}
 
 
-def _raise_sos(whose: Sender, time: datetime | None, now: datetime) -> None:
+def _raise_sos(whose: Sender, time: datetime | None, now: datetime, *, live: bool) -> None:
     """Whatever the device's clock says, it is treated as pressed now, and only its repeats are dropped."""
     key = f"sos:{whose.device}:{(time or now.replace(second=0, microsecond=0)).timestamp()}"
-    if Alert.objects.filter(key=key).exists():
-        return
-    start = time if time and time <= now + SOS_AHEAD else now
+    if earlier := Alert.objects.filter(key=key).first():
+        # A phone that lies still may give each SOS the time of its last fix.
+        if not live or earlier.state == Alert.State.OPEN or now - earlier.created < RETRIED_FOR:
+            return
+        Alert.objects.filter(pk=earlier.pk).update(key=None)
+        time = None
+    start = time if time and time <= now + SKEW else now
     reason = encoded(phrase("reason.sos", time=f"{timezone.localtime(start):%m-%d %H:%M:%S}"))
     times = {"start": start, "end": start, "raised_at": max(now, start)}
     states.admit(Alert(person_id=whose.person, kind="sos", key=key, score=1, reason=reason, **times), now)

@@ -1,5 +1,6 @@
 """The listener. The broker keeps each message until it is acknowledged, which is after it is stored."""
 
+import re
 import threading
 from collections import Counter
 from typing import Any
@@ -21,6 +22,7 @@ from dolbom.service.registry.devices import above
 from dolbom.service.writes import writing
 
 COUNTED_AT_ONCE = 100
+OWNTRACKS_FIX = re.compile(rb'"_type"\s*:\s*"location"')
 _dropped: Counter[int] = Counter()
 
 
@@ -97,7 +99,7 @@ def take(topic: str, payload: bytes, *, retained: bool = False) -> None:
         up = zigbee.hub_is_up(payload)
         report = wire.Report(now, alive=up and not retained)
         return intake.accept(whose, report, also=lambda: intake.hub_went(whose, up=up, now=now))
-    if not under:
+    if not under or OWNTRACKS_FIX.search(payload):  # a phone adds its own name to its user's topic
         report = wire.parse(payload, "", now)
         if retained:  # it comes again on each connection, and with no time of its own would pass for new
             report.alive, report.alarms = False, [time for time in report.alarms if time]

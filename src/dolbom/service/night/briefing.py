@@ -46,6 +46,8 @@ def build(job: Job) -> None:
     for section in sections:
         if section.outcome and section.outcome.model:
             write_files({config().welfare_model: section.outcome.model.to_bytes()})
+        elif section.name == "welfare" and section.missing:  # what it was learnt from is gone
+            config().welfare_model.unlink(missing_ok=True)
     found = [it.outcome.items for it in sections if it.outcome]
     alerts = {(it.person_id, it.kind, it.reason): it.pk for it in _of_the_day(on)}
     rows = pl.concat(

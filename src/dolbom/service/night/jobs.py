@@ -1,12 +1,12 @@
 """The queue of long work. A job is claimed by a conditional update, and taken up again if its process dies."""
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from datetime import datetime, timedelta
 from typing import Any
 
-from django.db.models import F, Q, QuerySet
+from django.db.models import Exists, F, Q, QuerySet
 from django.utils import timezone
 from django.utils.module_loading import import_string
 
@@ -30,6 +30,7 @@ STEPS = {
     "store": ("night.dropped.store",),
     "brief": ("night.briefing.build",),
 }
+BRIEFING = [kind for kind, steps in STEPS.items() if "night.briefing.build" in steps]
 
 
 def ask(kind: str, user: User | None = None, **arguments: Any) -> Job:
@@ -64,9 +65,13 @@ def plan_night(now: datetime) -> None:
             Job.objects.bulk_create([Job(kind="night", key=f"night {night}")], ignore_conflicts=True)
 
 
-def claim(now: datetime) -> Job | None:
-    free = Q(state=State.WAITING) | Q(state=State.RUNNING, seen__lt=now - ABANDONED)
-    for job in Job.objects.filter(free).order_by("id")[:10]:
+def claim(now: datetime, mine: Collection[int] = ()) -> Job | None:
+    """The caller's own jobs, `mine`, are not abandoned, however long the machine has slept."""
+    abandoned = Q(state=State.RUNNING, seen__lt=now - ABANDONED) & ~Q(pk__in=mine)
+    free = Q(state=State.WAITING) | abandoned
+    # A brief deletes the older ones, whole or not, and the slower of two would have the older data.
+    briefing = Job.objects.filter(~abandoned, state=State.RUNNING, kind__in=BRIEFING)
+    for job in Job.objects.filter(free, ~Q(kind__in=BRIEFING) | ~Exists(briefing)).order_by("id")[:10]:
         with writing():
             unchanged = Job.objects.filter(free, pk=job.pk, attempts=job.attempts)
             if job.attempts >= ATTEMPTS:

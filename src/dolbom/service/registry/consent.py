@@ -2,11 +2,12 @@
 
 from collections.abc import Callable, Iterable
 from datetime import date, datetime
+from itertools import pairwise
 
 from django.utils import timezone
 
 from dolbom.service.access import Viewer
-from dolbom.service.models import Alert, Consent, Item, Parcel, Record, Resident, Volume, Watch
+from dolbom.service.models import Alert, Consent, Device, Item, Parcel, Record, Resident, Volume, Watch
 from dolbom.service.registry.records import GPS_VISITS
 from dolbom.service.writes import writing
 from dolbom.tables import pick, refuse
@@ -71,14 +72,33 @@ def _erase(people: list[str], kind: Consent.Kind) -> None:
     for model in (Watch, Parcel, Volume, Alert):
         model.objects.filter(person__in=people, table__in=logs).delete()
     Record.objects.filter(person__in=people, table__in=DERIVED[kind]).delete()
+    if kind == HEALTH:
+        Device.objects.filter(person__in=people).update(memory={})
     # A reason for infection may name a place that only their fixes showed.
     stale = ("device_silent", "infection_risk") if kind == LOCATION else ("device_silent",)
     Item.objects.filter(person__in=people, kind__in=stale).delete()
 
 
+def pauses(person: str) -> list[tuple[datetime, datetime]]:
+    """The times for which location was paused or withdrawn, and then allowed again."""
+    return [(start, end) for (start, state), (end, _) in pairwise(_in_force(person)) if state not in IN_FORCE]
+
+
+def _in_force(person: str) -> list[tuple[datetime, str]]:
+    """Each decision on location that came into force, and when. One that was entered after a later one never did."""
+    found, latest = [], date.min
+    for at, state, on in (
+        Consent.objects.filter(person=person, kind=LOCATION).order_by("id").values_list("at", "state", "date")
+    ):
+        if on >= latest:
+            found.append((at, state))
+            latest = on
+    return found
+
+
 def was_unwatched(person: str) -> Callable[[datetime], bool]:
     """Whether location was paused or withdrawn at a moment. A phone keeps such fixes, and sends them later."""
-    changes = list(Consent.objects.filter(person=person, kind=LOCATION).order_by("id").values_list("at", "state"))
+    changes = _in_force(person)
 
     def then(moment: datetime) -> bool:
         stopped = next((state not in IN_FORCE for at, state in reversed(changes) if at <= moment), False)

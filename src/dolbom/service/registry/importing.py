@@ -14,7 +14,7 @@ from django.utils import timezone
 from dolbom.service import logbook
 from dolbom.service.access import ADMIN, NURSE, OFFICER, Viewer
 from dolbom.service.config import config
-from dolbom.service.models import Guardian, Parcel, Record, Resident, Volume
+from dolbom.service.models import Consent, Guardian, Parcel, Record, Resident, Volume
 from dolbom.service.models.fields import tidy
 from dolbom.service.registry import consent, records
 from dolbom.service.registry.admission import check_consent, check_ids, new_decisions, people_in
@@ -97,6 +97,7 @@ def _plan_people(viewer: Viewer, loading: Loading, replace: bool | None) -> None
     declared = [name for name in PEOPLE.by_name if name in rows]
     answers = records.as_json(rows.drop(declared)) or ["{}"] * len(rows)
     existing, accounts, changed = Resident.objects.in_bulk(people_in(rows)), accounts_by_name(), []
+    moved = []
     for given, further in zip(rows[declared].iter_rows(named=True), answers, strict=True):
         resident = existing.get(given["person"])
         if resident and viewer.role == OFFICER:  # the rest is the nurse's record
@@ -105,13 +106,19 @@ def _plan_people(viewer: Viewer, loading: Loading, replace: bool | None) -> None
             given["answers"] = records.merged(resident.answers, further) if resident else further
         if not resident and viewer.role == NURSE:
             given["nurse"] = viewer.name
+        if resident and replace is None and not given.get("nurse"):  # a file's blank takes nobody's nurse away
+            given.pop("nurse", None)
         if "nurse" in given and not (resident and resident.nurse == given["nurse"]):
             given["carer_id"] = accounts.get(given["nurse"])
+            if resident and replace is None and resident.carer_id not in (None, given["carer_id"]):
+                moved.append(resident.pk)
         if not resident or any(getattr(resident, name) != value for name, value in given.items()):
             changed.append(resident or Resident())
             vars(changed[-1]).update(given)
     if existing and viewer.role == OFFICER and set(rows.columns) - set(INFECTIONS.by_name):
         note(phrase("note.only_statuses", count=len(existing)))
+    if moved:
+        note(phrase("note.other_nurse", people=moved[:5], count=len(moved)))
     if strangers := sorted({it.nurse for it in changed if it.nurse and not it.carer_id}):
         note(phrase("note.no_account", names=strangers[:5], count=len(strangers)))
     loading.changed = len(changed)
@@ -166,6 +173,7 @@ def _plan_records(viewer: Viewer, loading: Loading, replace: bool | None) -> Non
 def _plan_log(viewer: Viewer, loading: Loading, replace: bool | None) -> None:
     table, now, volumes, parcels = loading.table, timezone.now(), [], []
     rows = loading.rows.with_columns(C("time").dt.convert_time_zone(config().tz.key))
+    rows = _outside_pauses(rows) if table == "fixes" else rows
     for person, own in logbook.not_yet_stored(table, rows):
         loading.changed += len(own)
         volumes += logbook.volumes_of(table, person, own, now)
@@ -183,6 +191,17 @@ def _plan_log(viewer: Viewer, loading: Loading, replace: bool | None) -> None:
         Parcel.objects.bulk_create(parcels, batch_size=500)
 
     loading.writes.append(write)
+
+
+def _outside_pauses(fixes: pl.DataFrame) -> pl.DataFrame:
+    stopped = Consent.objects.filter(kind=consent.LOCATION).exclude(state__in=consent.IN_FORCE)
+    kept = fixes
+    for person in set(stopped.values_list("person", flat=True)) & set(people_in(fixes)):
+        for pause in consent.pauses(person):
+            kept = kept.remove(C("time").is_between(*map(timezone.localtime, pause)), person=person)
+    if len(kept) < len(fixes):
+        note(phrase("note.paused_fixes", count=len(fixes) - len(kept)))
+    return kept
 
 
 PLANS = {

@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from dolbom.service.access import ADMIN, CARERS, NURSE, NotFound, Viewer, one
 from dolbom.service.alerts import states
-from dolbom.service.models import Alert, Contact, Guardian, Outage, Record, Resident, Snooze, Watch
+from dolbom.service.models import Alert, Contact, Guardian, Message, Outage, Record, Resident, Snooze, Watch
 from dolbom.service.registry import importing, records
 from dolbom.service.registry.admission import REFERS
 from dolbom.service.registry.revisions import touch
@@ -165,4 +165,5 @@ def erase(viewer: Viewer, person: str) -> None:
     resident = viewer.resident(person)
     with writing():
         viewer.log("erase", [resident.pk])
+        Message.objects.filter(guardian__person=resident).delete()  # a test belongs to no alert
         resident.delete()

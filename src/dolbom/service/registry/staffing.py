@@ -23,12 +23,17 @@ def accounts_by_name() -> dict[str | None, int]:
     return named | {username: pk for pk, username, _ in carers}
 
 
+def unattended() -> QuerySet[Resident]:
+    """Those with no nurse who can sign in and see them."""
+    return Resident.objects.exclude(carer__in=User.objects.filter(role__in=CARERS, is_active=True))
+
+
 def link_nurses() -> None:
-    """Residents may have been imported before their nurse had an account."""
-    waiting = set(Resident.objects.filter(carer=None).values_list("nurse", flat=True))
+    """Residents may have been imported before their nurse had an account, or had the one that is now in use."""
+    waiting = set(unattended().values_list("nurse", flat=True))
     for name, pk in accounts_by_name().items():
         if name in waiting:
-            Resident.objects.filter(carer=None, nurse=name).update(carer=pk)
+            unattended().filter(nurse=name).update(carer=pk)
 
 
 def _carer(username: str) -> User:

@@ -16,7 +16,7 @@ from dolbom.service.models import Alert, Device, Parcel, Resident, Volume, Watch
 from dolbom.service.registry import consent
 from dolbom.service.watching import findings
 from dolbom.service.watching.engines import ENGINES, TRACK_ROWS, Case
-from dolbom.service.watching.schedule import BACKLOG
+from dolbom.service.watching.schedule import BACKLOG, SKEW
 from dolbom.service.writes import writing
 from dolbom.tables import InputError, collecting_notes, encoded
 from dolbom.words import phrase
@@ -108,6 +108,9 @@ def _task(watch: Watch, arrivals: list[Arrival], now: datetime) -> Task:
     for arrival in sorted(arrivals):
         # An event from a clock that is ahead would make a silence of the hours until then.
         newest = min(arrival.last, arrival.received) if watch.table == "events" else arrival.last
+        # The device is back on time, so its row from the future was a stray. It is judged when its time comes.
+        if arrival.device and watch.last and newest <= arrival.received + SKEW < watch.last:
+            watch.last, newest = None, arrival.received
         if watch.last is None or newest > watch.last:
             watch.last = newest
             if arrival.device:

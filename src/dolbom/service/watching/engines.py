@@ -15,6 +15,7 @@ from dolbom.service.config import config
 from dolbom.service.models import Alert
 from dolbom.service.registry import records
 from dolbom.service.watching import outages
+from dolbom.service.watching.schedule import SKEW
 from dolbom.tables import FINDINGS
 from dolbom.tables.limits import LIMITS
 from dolbom.tracks.outings import SILENCE
@@ -37,9 +38,16 @@ class Case:
     profile: bytes | None = None
 
 
+def _so_far(cases: Sequence[Case]) -> pl.Expr:
+    """Not a stray row from the future, which would pass for a return. Rows that have only just come may stay."""
+    ends = {it.person: (max(it.last, timezone.now()) + SKEW).timestamp() for it in cases}
+    return C("time").dt.epoch("s") <= C("person").replace_strict(ends, return_dtype=pl.Float64)
+
+
 def _from_fixes(cases: Sequence[Case], until: datetime | None) -> pl.DataFrame:
     since = logbook.history_from("fixes", {it.person: it.since for it in cases}, TRACK_DAYS, TRACK_ROWS)
     fixes, zones = logbook.read_each("fixes", since), records.stored("zones", list(since))
+    fixes = fixes.filter(_so_far(cases))
     zones = zones.filter(C("person").is_in([*fixes["person"].unique(), "*"]))
     if fixes.is_empty():
         return _nothing()
@@ -50,7 +58,7 @@ def _from_motion(cases: Sequence[Case], until: datetime | None) -> pl.DataFrame:
     """While samples still come, an impact in the last seconds waits for the rest."""
     found = [_nothing()]
     for case in cases:
-        motion = logbook.read("motion", [case.person], case.since - 2 * LEAD_IN)
+        motion = logbook.read("motion", [case.person], case.since - 2 * LEAD_IN).filter(_so_far([case]))
         if len(motion) > 1:
             falls = home.falls(motion, until=None if until else case.last)
             found.append(falls.filter(C("start") >= timezone.localtime(case.since - LEAD_IN)))

@@ -9,6 +9,7 @@ from dolbom.service.models import Alert, Change
 
 Finding = dict[str, Any]
 FOLLOWED = timedelta(days=7)  # after its end, as when the return from an outing is recorded
+ANSWER_LASTS, GOING_ON = timedelta(hours=6), timedelta(minutes=30)
 FIELDS = ("start", "end", "raised_at", "score", "reason")
 
 
@@ -54,9 +55,22 @@ def _overlapping(alert: Alert, finding: Finding) -> bool:
 def _follow(alert: Alert, finding: Finding, now: datetime) -> None:
     changes = {name: finding[name] for name in FIELDS if finding[name] != getattr(alert, name)}
     if changes or alert.withdrawn:
-        went_on = finding["end"] > alert.end
+        went_on, level = finding["end"] > alert.end, states.urgency(alert)
         Alert.objects.filter(pk=alert.pk).update(withdrawn=False, **changes)
-        if went_on and alert.verdict in states.UNASKED:
-            alert.refresh_from_db()
-            if alert.verdict in states.UNASKED:
+        if went_on:
+            alert.refresh_from_db()  # somebody may have answered it just now
+            # As when a phone's queue tells first of yesterday, and then that the outing is not over.
+            now_urgent = alert.state == Alert.State.OPEN and states.urgency(alert) < level
+            if alert.verdict in states.UNASKED or now_urgent or _outlasts_its_answer(alert, now):
                 states.admit(alert, now)
+
+
+def _outlasts_its_answer(alert: Alert, now: datetime) -> bool:
+    """The engine raises an episode once, so one answer would cover a resident who is out or still for days.
+
+    Somebody does know of it, so nobody is woken.
+    """
+    going_on = alert.kind in states.URGENT and now - alert.end < GOING_ON and not states.came_back(alert)
+    if alert.state == Alert.State.OPEN or not going_on or states.in_daytime(now) > now:
+        return False
+    return not alert.changes.filter(what=alert.state, at__gt=alert.end - ANSWER_LASTS).exists()

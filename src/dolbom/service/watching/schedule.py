@@ -11,6 +11,7 @@ from dolbom.service.models import Watch
 
 # Rows that are older than this when they arrive are history: they say nothing of the present, and alert nobody.
 BACKLOG = timedelta(days=3)
+SKEW = timedelta(minutes=5)  # a clock may be so far ahead and still be believed
 SHAPES = {"zones": "fixes", "sensors": "events", "false_alerts": "events"}
 
 

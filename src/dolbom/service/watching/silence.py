@@ -3,6 +3,7 @@
 from datetime import datetime, timedelta
 
 from django.db.models import Exists, OuterRef, Q
+from django.db.models.functions import Coalesce
 from django.utils import timezone
 
 from dolbom.brief.devices import SILENCE
@@ -24,12 +25,12 @@ def check(now: datetime) -> None:
     )
     hub_down = Outage.objects.filter(cause=Outage.Cause.HUB, end=None, start__lt=now - HUB_DOWN).values("person")
     alerts = Alert.objects.filter(person=OuterRef("person")).exclude(verdict=Alert.Verdict.AWAY)
-    own = alerts.filter(kind="device_silent", table="", start=OuterRef("heard"))
-    engines = alerts.filter(kind__in=("device_silent", "inactivity"), table="events", end__gt=OuterRef("heard"))
+    own = alerts.filter(kind="device_silent", table="", start=OuterRef("since"))
+    engines = alerts.filter(kind__in=("device_silent", "inactivity"), table="events", end__gt=OuterRef("since"))
     offline = Q(person__in=hub_down, topic__isnull=False, heard__lt=now - HUB_DOWN) & ~Q(memory={})
-    silent = Device.objects.filter(
+    silent = Device.objects.alias(since=Coalesce("heard", "added")).filter(
         heeded,
-        Q(heard__lt=now - SILENCE) | offline,
+        Q(since__lt=now - SILENCE) | offline,
         ~Exists(own),
         Q(kind__in=("phone", "band")) | ~Exists(engines),
         revoked=None,
@@ -38,7 +39,7 @@ def check(now: datetime) -> None:
     devices = list(silent)
     unheard = outages.of({it.person_id for it in devices}, now, ours=True)
     for device in devices:
-        heard = device.heard or now
+        heard = device.heard or device.added
         # After an outage of ours, or a stay away, it has an hour to be heard from.
         if any(end > now - HUB_DOWN and start < now for start, end in unheard[device.person_id]):
             continue
