@@ -198,3 +198,10 @@ def test_a_file_brings_no_fixes_from_a_pause():
     consent.record(ADMIN, "p1", "location", "given", basis="by phone")
     load("fixes", f"person time lat lon\np1 {later(hours=-1).isoformat()} 37.1 127\np1 {during} 37.2 127")
     assert stored("fixes")["lat"].to_list() == [37.1]
+
+
+def test_a_refusal_does_not_tell_a_colleagues_resident_from_nobody():
+    load("people", "person\np1")
+    nurse, rows = staff("one"), "person time lat lon\n{} 2025-03-04T09:00 37.1 127"
+    theirs, nobodys = (refusal(load, "fixes", rows.format(it), nurse) for it in ("p1", "p2"))
+    assert theirs.replace("p1", "p2") == nobodys

@@ -283,6 +283,7 @@ def test_a_device_that_is_never_heard_or_says_nothing_usable_is_silent():
     post(fix(0))
     Device.objects.exclude(heard=None).update(heard=later(hours=-20))
     post({"_type": "encrypted"})
+    post(fix(4 * 24 * 60))
     for hours, expected in ((5, ["p2"]), (25, ["p1", "p2"]), (50, ["p1", "p2"])):
         silence.check(later(hours=hours))
         assert stored("findings")["person"].to_list() == expected

@@ -14,7 +14,7 @@ from dolbom.service.alerts import states
 from dolbom.service.ingest.wire import EPOCH, MICROSECOND, Report, Row
 from dolbom.service.models import Alert, Device, Outage, Parcel, Resident
 from dolbom.service.registry import consent
-from dolbom.service.watching.schedule import SKEW
+from dolbom.service.watching.schedule import BACKLOG, SKEW
 from dolbom.service.writes import shared_commit
 from dolbom.tables import encoded
 from dolbom.words import phrase
@@ -56,8 +56,7 @@ def accept(
     whose: Sender, report: Report, *, also: Callable[[], object] | None = None, memory: dict[str, Any] | None = None
 ) -> None:
     """Return only when it is on the disk."""
-    # A device that says nothing usable watches nobody, and is as good as silent from its first message on.
-    useless = report.fault and not (report.alarms or any(report.rows.values()))
+    useless = _says_nothing_of_the_present(report)
     packed = {table: _packed(table, _wanted(whose, table, rows)) for table, rows in report.rows.items()}
 
     def write() -> None:
@@ -86,6 +85,12 @@ def accept(
             also()
 
     shared_commit(write)
+
+
+def _says_nothing_of_the_present(report: Report) -> bool:
+    """A device that sends only faults, or whose clock is days behind, watches nobody and is as good as silent."""
+    newest = max((row["time"] for rows in report.rows.values() for row in rows), default=None)
+    return not report.alarms and (bool(report.fault) if newest is None else report.now - _time(newest) > BACKLOG)
 
 
 def _time(micros: int) -> datetime:

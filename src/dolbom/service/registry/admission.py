@@ -54,7 +54,7 @@ def check_ids(viewer: Viewer, drafts: Mapping[str, Draft]) -> None:
                 drafts[name].refuse(~C(column).is_in(ids), column, phrase("bad.unknown_id", target=target))
 
 
-def check_consent(drafts: Mapping[str, Draft], basis: str) -> list[Consent]:
+def check_consent(viewer: Viewer, drafts: Mapping[str, Draft], basis: str) -> list[Consent]:
     """Refuse rows that nothing allows us to keep, and return the statutory bases to record."""
     today, states = timezone.localdate(), {}
     if (decided := drafts.get("consents")) and decided.has("person", "kind", "basis"):
@@ -69,7 +69,7 @@ def check_consent(drafts: Mapping[str, Draft], basis: str) -> list[Consent]:
     for name, kind in consent.NEEDED.items():
         if (draft := drafts.get(name)) is None or not draft.has("person", "time"):
             continue
-        stood = dict(Resident.objects.values_list("pk", kind.value))
+        stood = dict(viewer.residents().values_list("pk", kind.value))  # a refusal must not tell of another's
         now = {it: states.get((it, kind), stood.get(it, "")) for it in people_in(draft.frame)}
         lacking = [it for it, state in now.items() if state not in consent.IN_FORCE and (state or not basis)]
         lacking = [it for it in lacking if it in stood or "people" in drafts]

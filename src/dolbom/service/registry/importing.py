@@ -64,7 +64,7 @@ def load(
     reader = Reader(tz or config().tz.key, columns or {})
     drafts = {name: reader.draft(given[name], TABLES[name]) for name in RIGHTS if name in given}
     check_ids(viewer, drafts)
-    on_basis = check_consent(drafts, basis.strip())
+    on_basis = check_consent(viewer, drafts, basis.strip())
     tables = Reader.finish(drafts, reader.unused_columns())
     if "cases" in tables and cumulative is not None:
         tables["cases"] = tables["cases"].with_columns(pl.lit(cumulative).alias(CUMULATIVE))
