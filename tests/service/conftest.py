@@ -41,7 +41,8 @@ def empty_database():
         tables = [it for it in connection.introspection.table_names() if it.startswith(("service", "axes", "otp"))]
         emptying = "".join(f"DELETE FROM {it};" for it in (*tables, "django_session"))
         connection.connection.execute(f"BEGIN; SET LOCAL session_replication_role = replica; {emptying} COMMIT")
-    shutil.rmtree(config().models, ignore_errors=True)
+    for folder in (config().models, config().uploads):
+        shutil.rmtree(folder, ignore_errors=True)
     rates.MESSAGES.forget()
     rates.ALARMS.forget()
 

@@ -187,7 +187,7 @@ def test_a_file_is_checked_imported_once_and_exported(api):
     log = b"time,sensor\n2025-03-04 09:00,door\n"
     assert api.upload("events", "007.csv", log, basis="the Act")["changed"] == 1
     assert keys(api.upload("people", "가" * 200 + ".csv", file)) == ["bad.unwritable"]
-    assert not list(config().data.glob("upload*"))
+    assert not list(config().uploads.glob("*"))
 
 
 @pytest.mark.parametrize(

@@ -197,8 +197,8 @@ def _outside_pauses(fixes: pl.DataFrame) -> pl.DataFrame:
     stopped = Consent.objects.filter(kind=consent.LOCATION).exclude(state__in=consent.IN_FORCE)
     kept = fixes
     for person in set(stopped.values_list("person", flat=True)) & set(people_in(fixes)):
-        for pause in consent.pauses(person):
-            kept = kept.remove(C("time").is_between(*map(timezone.localtime, pause)), person=person)
+        for start, end in consent.pauses(person):
+            kept = kept.remove(C("time").is_between(timezone.localtime(start), timezone.localtime(end)), person=person)
     if len(kept) < len(fixes):
         note(phrase("note.paused_fixes", count=len(fixes) - len(kept)))
     return kept
