@@ -15,6 +15,7 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 
 import dolbom
 from dolbom.welfare import Catalogue
+from dolbom.welfare.paper import fasttext
 
 LETTERS = [[chr(code) for code in range(*ends)] for ends in ((0x1100, 0x1113), (0x1161, 0x1176), (0x11A8, 0x11C3))]
 
@@ -48,6 +49,17 @@ class TfIdf:
 
     def nearest(self, vector, top):
         return np.argsort(-(vector @ self.by_term).toarray()[0], kind="stable")[:top].tolist()
+
+
+class FastText:
+    """The paper's embedding of programmes."""
+
+    def __init__(self, names, summaries, unit):
+        vectors = fasttext.embed(pl.DataFrame({"programme": names, "name": names, "description": summaries}), unit=unit)
+        self.rows = vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
+
+    def similar(self, row, top=10):
+        return np.argsort(-(self.rows @ self.rows[row]), kind="stable")[:top].tolist()
 
 
 def theme_precisions(method, table):
@@ -119,6 +131,9 @@ def speed(method, table, times):
 if __name__ == "__main__":
     warnings.simplefilter("ignore", dolbom.InputNote)
     programmes = dolbom.read(sys.argv[1], "programmes")
+    for unit in fasttext.UNITS if fasttext.installed() else ():
+        precision = np.nanmean(theme_precisions(partial(FastText, unit=unit), programmes))
+        print(f"FastText over {unit}, theme P@5: all {precision:.3f}", flush=True)
     for words in (("search", "독거노인 식사"), ("similar", "기초연금")):
         timing.show(words[0], [timing.run("welfare", *words, "--programmes", sys.argv[1]) for _ in range(3)])
     for each in (Ours, TfIdf):

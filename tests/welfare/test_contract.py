@@ -63,16 +63,29 @@ def default():
     return fit(*centre(3000, 0), PROGRAMMES)
 
 
-@pytest.mark.parametrize("columns", [pl.all(), C("person", "income", "q1"), C("person")])
-def test_scores_are_calibrated_from_a_whole_survey_a_part_or_none(default, columns):
+def errors(model, columns):
+    """The mean of score less use, for each programme's low scores and its high ones."""
     people, used = centre(3000, 2)
-    offers = recommend(people.select(columns), model=default, top=9, explained=0).remove(programme="unused")
-    if "lift" not in people.select(columns):
-        # A follow-up that is missing from a part of a survey cannot be told from one that was rightly skipped.
-        offers = offers.remove(programme="ramp")
+    offers = recommend(people.select(columns), model=model, top=9, explained=0).remove(programme="unused")
     offers = offers.join(used.with_columns(used=1), ["person", "programme"], "left").fill_null(0)
     bands = offers.group_by("programme", C("score") > 0.5).agg(pl.len(), off=(C("score") - C("used")).mean())
-    assert bands.filter(C("len") > 200)["off"].abs().max() < 0.06
+    return bands.filter(C("len") > 200)
+
+
+@pytest.mark.parametrize("columns", [pl.all(), C("person")])
+def test_scores_are_calibrated_from_a_whole_survey_or_none(default, columns):
+    assert errors(default, columns)["off"].abs().max() < 0.06
+
+
+@pytest.mark.parametrize(
+    ("columns", "error"),
+    [(pl.exclude("lift"), -0.26), (C("person", "income", "q1"), -0.1), (C("person", "income", "q1", "lift"), 0.17)],
+)
+def test_a_part_is_calibrated_but_for_a_programme_that_goes_by_a_follow_up_being_asked(default, columns, error):
+    # The limit that the manual states: a blank follow-up may have been rightly skipped, or never reached.
+    bands = errors(default, columns)
+    assert bands.remove(programme="ramp")["off"].abs().max() < 0.06
+    assert bands.filter(programme="ramp", score=False)["off"].item() == pytest.approx(error, abs=0.03)
 
 
 def test_a_history_alone_is_enough_and_is_named_in_the_reason(default):

@@ -34,6 +34,10 @@ def offered(requires):
         ("주거 = 월세, 전세", "acD"),
         ("주거 != 자가", "acD"),
         ("성별 = 남", "bD"),
+        ("독거 = Y", "acD"),
+        ("독거 = 0", "bD"),
+        ("만 65세 이상", "bcD"),
+        ("나이 65세 미만", "aD"),
         ("장애", "ABCD"),
         ("없음", "abcd"),
     ],
@@ -64,3 +68,22 @@ def test_a_person_eligible_for_nothing_has_no_row_and_is_counted():
 
 def test_there_must_be_something_to_offer():
     assert "no programmes to offer" in refusal(recommend, PEOPLE)
+
+
+def test_a_rule_on_a_column_of_ours_holds_for_one_person_as_for_many():
+    people, programmes = table("person nurse\n a 동부\n b 서부"), table("programme requires\n x nurse=서부")
+    assert recommend(people, programmes=programmes)["person"].to_list() == ["b"]
+    assert recommend(people[0], programmes=programmes).is_empty()
+
+
+def test_not_knowing_is_a_question_to_ask_and_not_another_answer():
+    people, programmes = table("person 주거\n a 모름\n b 자가"), table("programme requires\n x 주거=월세")
+    offers = dolbom.in_words(recommend(people, programmes=programmes))
+    assert offers["person", "reason"].rows() == [("a", "No enrolment in x · check: 주거")]
+
+
+@pytest.mark.parametrize(("requires", "told"), [("주거=월새", True), ("주거!=자까", True), ("주거=월세", False)])
+def test_a_rule_that_names_an_answer_nobody_gave_is_pointed_out(requires, told):
+    people = pl.DataFrame({"person": [f"p{n}" for n in range(20)], "주거": ["자가", "월세"] * 10})
+    notes = noted(recommend, people, programmes=table(f"programme requires\n x {requires}"))[1]
+    assert ("Check its spelling" in notes) == told

@@ -93,10 +93,39 @@ def test_a_group_that_the_rules_shut_out_shows_as_getting_no_offer():
     assert groups.select("group", "offered").rows() == [("65–79", 0), ("80+", 1)]
 
 
-def test_a_small_group_is_not_shown():
-    people = PEOPLE.with_columns(age=pl.when(pl.int_range(300) < 19).then(30).otherwise("age"))
-    assert "19–39" not in baseline(people).groups["group"]
-    assert "1 group is not shown" in noted(baseline, people)[1]
+def aged(*ages):
+    return pl.DataFrame({"person": [f"p{n}" for n in range(len(ages))], "age": ages})
+
+
+def test_a_small_group_is_not_shown_and_cannot_be_had_by_subtraction():
+    enrolments = using(a=range(100))[1]
+    judged, notes = noted(baseline, aged(30, *[70] * 39, *[80] * 60), enrolments)
+    assert set(judged.groups["group"]) == {"80+"}
+    assert "2 groups are not shown" in notes
+    assert set(baseline(aged(*[10, 30] * 10, *[70] * 30, *[80] * 50), enrolments).groups["group"]) == {"65–79", "80+"}
+
+
+def test_nor_can_the_score_of_a_few():
+    groups = baseline(aged(*[50] * 30, *[70] * 30, *[80] * 40), using(a=range(29, 100))[1]).groups
+    assert groups.filter(setting="cold")["scored"].to_list() == [None, None, 40]
+
+
+@pytest.mark.parametrize("header", ["가구번호", "household_id", "주소"])
+def test_a_household_is_held_out_whole(header):
+    # Each couple has a programme of its own, which only the other of the two could give away.
+    people, enrolments = using(**{f"own{n}": [2 * n, 2 * n + 1] for n in range(20)})
+    home = C("person").str.slice(1).cast(int) // 2
+    judged = baseline(people.with_columns(home.alias(header)), enrolments)
+    assert sorted(judged.catalogues["all"].models["popularity"].uptake) == [0] * 4 + [2 / 32] * 16
+
+
+def test_an_address_that_everyone_shares_is_no_household():
+    assert_frame_equal(baseline(PEOPLE.with_columns(address=pl.lit("가상동"))).scores, baseline().scores)
+
+
+def test_a_comparison_works_out_no_reasons(monkeypatch):
+    monkeypatch.delattr("dolbom.welfare.reasons._causes")
+    assert baseline().scores["scored"].min() > 0
 
 
 def test_rare_and_catch_all_programmes_leave_with_the_people_who_have_nothing_else():

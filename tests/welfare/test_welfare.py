@@ -1,4 +1,6 @@
 import io
+import subprocess
+import sys
 import zipfile
 from datetime import date
 
@@ -199,3 +201,89 @@ def test_a_model_whose_parts_do_not_fit_is_refused(model, damage):
     about, arrays = learn.unpack(model.to_bytes(), "welfare", "model")
     damage(about, arrays)
     assert "damaged" in refusal(Model.from_bytes, learn.pack("welfare", about, arrays))
+
+
+def test_staff_households_and_a_shared_address_stay_out_of_the_model(town):
+    n = pl.int_range(pl.len())
+    people = town.tables["people"].head(100).select("person", "독거", 가구ID=n // 2, 관리코드=n, household_no=n // 2)
+    people = people.with_columns(
+        조사자=pl.format("가상직원{}", n % 3),
+        방문간호사=pl.format("가상직원{}", n % 4),
+        가구원수=n % 4,
+        region=pl.when(n < 10).then(pl.lit("가상구 행복로 12")).otherwise(pl.lit("가상구")),
+    )
+    model = fit(people, town.tables["enrolments"])
+    assert [question.column for question in model.questions] == ["region", "가구원수", "독거"]
+    assert model.questions[0].choices == ["가상구"]
+
+
+def test_a_programme_open_to_one_person_does_not_put_their_answers_in_the_model():
+    people = pl.DataFrame({"person": [f"p{n}" for n in range(30)], "age": [*range(60, 89), 101], "소득": range(30)})
+    programmes = table("programme min_age\n all _\n hundred 100")
+    model = fit(people, table("person programme\n p0 all\n p29 hundred"), programmes)
+    income = model.questions[1]
+    theirs = (29 - income.mean) / income.deviation
+    _, arrays = learn.unpack(model.to_bytes(), "welfare", "model")
+    assert not any(np.isclose(array, theirs, atol=1e-5).any() for array in arrays)
+
+
+@pytest.mark.parametrize(
+    "row",
+    [
+        {"person": "a", "age": 80, "sex": "female", "region": "가상시 가상구"},
+        {"person": " a", "age": "80세", "sex": "여"},
+        {"person": "a", "age": float("nan"), "sex": None, "region": "미상"},
+        {"person": "a", "age": None},
+        {"person": 7, "나이": 50},
+    ],
+)
+def test_one_person_is_read_as_the_reader_reads_them(model, row):
+    one = pl.DataFrame([row])
+    assert_frame_equal(recommend(one, model=model), recommend(one.lazy(), model=model))
+
+
+def test_one_person_is_checked_as_many_are(model):
+    assert "125" in refusal(newcomer, model, age=180)
+    assert "not in people" in refusal(recommend, table("person\n a"), table("person programme\n b meals"), model=model)
+
+
+def test_the_commands_find_gaps_with_a_saved_model_and_without_jax(town, model, tmp_path):
+    for name in ("people", "enrolments"):
+        town.tables[name].write_csv(tmp_path / f"{name}.csv")
+    (tmp_path / "model").write_bytes(model.to_bytes())
+    code = """
+import sys, dolbom.cli
+for words in ("recommend -o offers.csv", "gaps -o gaps.csv --report sheets.html"):
+    given = f"welfare {words} --people people.csv --enrolments enrolments.csv --model model"
+    dolbom.cli.app(given.split(), standalone_mode=False)
+assert "jax" not in sys.modules
+"""
+    subprocess.run([sys.executable, "-c", code], cwd=tmp_path, check=True)
+    expected = gaps(town.tables["people"], town.tables["enrolments"], model=model, on=date.today())
+    assert pl.read_csv(tmp_path / "gaps.csv")["score"].to_list() == expected["score"].to_list()
+    assert expected["person"][0] in (tmp_path / "sheets.html").read_text()
+
+
+def test_an_answer_of_not_knowing_is_a_blank_and_a_column_that_teaches_nothing_is_named(town, model):
+    assert newcomer(model, age=80, 독거="모름", 우울점수="무응답") == newcomer(model, age=80)
+    n = pl.int_range(pl.len())
+    people = town.tables["people"].head(40)
+    people = people.select("person", 소득=n.cast(str).replace("0", "무응답"), 재산=pl.format("{}만원", n))
+    fitted, notes = noted(fit, people, town.tables["enrolments"])
+    assert [(question.column, question.kind) for question in fitted.questions] == [("소득", "number")]
+    assert "all give the same: 재산" in notes
+
+
+def test_a_model_file_with_a_damaged_array_header_is_refused(model):
+    about, arrays = learn.unpack(model.to_bytes(), "welfare", "model")
+    file = io.BytesIO()
+    np.savez(file, *arrays, description=np.load(io.BytesIO(model.to_bytes()))["description"])
+    data = file.getvalue()
+    assert Model.from_bytes(data).method == about["method"]
+    at = data.index(b", 7, 3), }", len(data) // 2)
+    assert "damaged" in refusal(Model.from_bytes, data[:at] + b", 7, 3(, }" + data[at + 10 :])
+
+
+def test_sheets_say_so_if_reasons_are_missing_or_already_in_words(town, offers):
+    for wrong in (offers.with_columns(reason=pl.lit(None, pl.String)), dolbom.in_words(offers.head())):
+        assert "needs every reason" in refusal(dolbom.report.sheets_page, wrong, town.tables["people"])

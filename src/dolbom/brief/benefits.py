@@ -19,10 +19,8 @@ def from_welfare(tables: Tables, request: Request) -> Outcome:
     if enrolments is not None and model.recommender:
         people, summary, top = welfare.surveyed(people, enrolments), "summary.welfare", 3
     else:
-        summary, top = (
-            "summary.welfare_rules",
-            1,
-        )  # nearly everyone meets some rules, and may have the programme already
+        # Nearly everyone meets some rules, and may have the programme already.
+        summary, top = "summary.welfare_rules", 1
     names = model.programmes.select("programme", name=pl.coalesce("name", "programme"))
     gaps = welfare.gaps(people, enrolments, model=model, top=top, on=request.on).join(names, "programme")
     counts = gaps.group_by("name").len("people").sort("people", "name", descending=[True, False])

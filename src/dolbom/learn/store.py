@@ -5,10 +5,8 @@ import json
 import zipfile
 import zlib
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
-import equinox as eqx
-import jax
 import numpy as np
 from numpy.typing import NDArray
 
@@ -16,24 +14,37 @@ from dolbom.tables import refuse
 from dolbom.tables.limits import within
 from dolbom.words import phrase
 
-M = TypeVar("M", bound=eqx.Module)
+if TYPE_CHECKING:
+    import equinox as eqx
+
+M = TypeVar("M", bound="eqx.Module")
 FORMAT = 1
 
 
-def pack(kind: str, about: Mapping[str, Any], network: eqx.Module | Sequence[NDArray[Any]]) -> bytes:
+def pack(kind: str, about: Mapping[str, Any], network: "eqx.Module | Sequence[NDArray[Any]]") -> bytes:
     """A network's weights, with whatever else it takes to use them."""
     file = io.BytesIO()
     description = json.dumps({"format": FORMAT, "kind": kind, "about": about}, ensure_ascii=False).encode()
-    weights = jax.tree.leaves(eqx.filter(network, eqx.is_array))
+    weights = network if isinstance(network, Sequence) else _weights_of(network)
     np.savez_compressed(file, *weights, description=np.frombuffer(description, np.uint8), allow_pickle=False)
     return file.getvalue()
+
+
+def _weights_of(network: "eqx.Module") -> list[Any]:
+    import equinox as eqx
+    import jax
+
+    return jax.tree.leaves(eqx.filter(network, eqx.is_array))
 
 
 def unpack(data: bytes, kind: str, source: str) -> tuple[dict[str, Any], list[NDArray[Any]]]:
     """What `pack` was given: the description, and the weights for `restore`."""
     damaged = phrase("bad.model", kind=kind)
     try:
-        within("unpacked_bytes", sum(part.file_size for part in zipfile.ZipFile(io.BytesIO(data)).infolist()), source)
+        archive = zipfile.ZipFile(io.BytesIO(data))
+        within("unpacked_bytes", sum(part.file_size for part in archive.infolist()), source)
+        if archive.testzip():  # NumPy would trust an array's header before its checksum is reached
+            refuse(damaged, source)
         with np.load(io.BytesIO(data), allow_pickle=False) as arrays:
             description = json.loads(arrays["description"].tobytes())
             weights = [arrays[f"arr_{n}"] for n in range(len(arrays) - 1)]
@@ -44,6 +55,7 @@ def unpack(data: bytes, kind: str, source: str) -> tuple[dict[str, Any], list[ND
         EOFError,
         KeyError,
         NotImplementedError,
+        OSError,
         RuntimeError,
         TypeError,
         ValueError,
@@ -56,6 +68,9 @@ def unpack(data: bytes, kind: str, source: str) -> tuple[dict[str, Any], list[ND
 
 def restore(network: Callable[..., M], *sizes: Any, weights: Sequence[NDArray[Any]]) -> M:
     """`network(*sizes)` with saved weights. Raises `ValueError` if they do not fit it."""
+    import equinox as eqx
+    import jax
+
     outline = eqx.filter_eval_shape(lambda: network(*sizes, key=jax.random.key(0)))
     shapes, fixed = eqx.partition(outline, lambda leaf: isinstance(leaf, jax.ShapeDtypeStruct))
     leaves, tree = jax.tree.flatten(shapes)

@@ -177,6 +177,11 @@ def _clock(times: pl.Series) -> pl.Series:
     return times.dt.to_string("%Y-%m-%d %H:%M")
 
 
+def _label(text: str) -> str:
+    """Short enough for a chart. Plotly reads some HTML in labels, and these are users' text."""
+    return escape(text if len(text) < 26 else f"{text[:12]}…{text[-12:]}", quote=False)
+
+
 def _trace(kind: str, name: str, x: pl.Series, y: pl.Series, **style: Any) -> Trace:
     return {"type": kind, "name": name, "x": x.to_list(), "y": y.to_list(), **style}
 
@@ -198,8 +203,7 @@ def _bars(labels: list[str], parts: Mapping[str, tuple[pl.Series, str]], suffix:
         )
         for name, (sizes, colour) in parts.items()
     ]
-    # Plotly reads some HTML in labels, and these are users' text.
-    ticks = [escape(label if len(label) < 26 else f"{label[:12]}…{label[-12:]}", quote=False) + " " for label in labels]
+    ticks = [_label(label) + " " for label in labels]
     axis = {
         "tickvals": rows.to_list(),
         "ticktext": ticks,

@@ -2,14 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from html import escape
 from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
 from dolbom.home.evaluation import Evaluation
 from dolbom.home.paper.settings import AUTOENCODERS
-from dolbom.report.charts import AMBER, GREY, RED, TEAL, Chart, _figure, _trace
+from dolbom.report.charts import AMBER, GREY, RED, TEAL, Chart, _figure, _label, _trace
 from dolbom.report.rendering import render
 from dolbom.words import Language, language, phrase, say
 
@@ -128,11 +127,9 @@ def _log(row: Mapping[str, Any], prefix: str, t: _Words) -> str:
 def _hours(hourly: pl.DataFrame, title: str, t: _Words) -> list[Chart]:
     """The busiest sensors have a colour each, which is the same in both charts. The rest share grey."""
     busiest = hourly.group_by("sensor").agg(C("events").sum()).sort(-C("events").cast(float), "sensor")["sensor"]
-    # Plotly reads some HTML in labels, and these are users' text.
-    series = [
-        (escape(name if len(name) < 26 else f"{name[:12]}…{name[-12:]}", quote=False), [name], colour)
-        for name, colour in zip(busiest, PALETTE, strict=False)
-    ] + [(t("others"), busiest[len(PALETTE) :].to_list(), GREY)]
+    series = [(_label(name), [name], colour) for name, colour in zip(busiest, PALETTE, strict=False)] + [
+        (t("others"), busiest[len(PALETTE) :].to_list(), GREY)
+    ]
     charts = []
     for log in ("normal", "abnormal"):
         traces = []

@@ -1,12 +1,11 @@
 """The page of `welfare evaluate`: the methods side by side and by group, and the paper's t-SNE maps."""
 
 from functools import partial
-from html import escape
 from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
-from dolbom.report.charts import AMBER, GREY, RED, TEAL, Chart, Say, Trace, _figure, _trace
+from dolbom.report.charts import AMBER, GREY, RED, TEAL, Chart, Say, Trace, _figure, _label, _trace
 from dolbom.report.rendering import render
 from dolbom.words import Language, language, phrase, say
 
@@ -97,11 +96,6 @@ def _people_maps(catalogues: dict[str, "Selection"], method: str, seed: int, spe
         ]
         charts.append(Chart(speak(phrase(f"compare.{name}")), _map([it for it in traces if it["x"]], showlegend=True)))
     return charts
-
-
-def _label(name: str) -> str:
-    """Plotly reads some HTML in labels, and these are users' text."""
-    return escape(name if len(name) < 26 else f"{name[:12]}…{name[-12:]}", quote=False)
 
 
 def _dots(name: str, points: pl.DataFrame, colour: str, size: int) -> Trace:

@@ -7,10 +7,10 @@ from datetime import date
 import polars as pl
 
 from dolbom.report.rendering import render
-from dolbom.tables import Frame, read_together
+from dolbom.tables import Frame, read_together, refuse
 from dolbom.tables.times import day
 from dolbom.tables.vocabulary import PEOPLE, PROGRAMMES
-from dolbom.words import Language, Phrase, language
+from dolbom.words import Language, Phrase, language, phrase
 
 C = pl.col
 MOST_SHEETS = 1_000
@@ -37,6 +37,8 @@ class Sheet:
 
 def sheets(offers: pl.DataFrame, people: Frame, programmes: Frame | None = None) -> list[Sheet]:
     """A sheet for each person, in their order in `offers`: a table from `recommend` or `gaps` with all its reasons."""
+    if not offers["reason"].str.starts_with("{").fill_null(False).all():
+        refuse(phrase("bad.sheets_need_reasons"), "offers")
     tables = read_together(people=people, programmes=programmes)
     described = dict(PROGRAMMES.filled(tables.get("programmes", offers.clear()))["programme", "description"].rows())
     who = PEOPLE.filled(tables["people"].join(offers, "person", "semi"))["person", "name", "nurse"]

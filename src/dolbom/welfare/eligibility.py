@@ -11,14 +11,15 @@ from numpy.typing import NDArray
 
 from dolbom.tables import note, spelling
 from dolbom.tables.regions import PROVINCES, region_key
-from dolbom.tables.values import NO, NOTHING, as_text
+from dolbom.tables.values import NO, NOTHING, YES, as_text
 from dolbom.welfare.rules import COMPARISONS, Rule
-from dolbom.welfare.survey import BASICS, Question, column_of
+from dolbom.welfare.survey import BASICS, NOT_KNOWN, Question, column_of
 from dolbom.words import phrase
 
 Verdicts = dict[Rule, NDArray[np.int8]]
 FAILED, UNKNOWN, MET = -1, 0, 1
-BLANKS = {"", *NOTHING} - {*NO}  # "없음" is an answer to a question with choices
+BLANKS = {"", *NOTHING, *NOT_KNOWN} - {*NO}  # "없음" is an answer to a question with choices
+ENOUGH_ANSWERS = 20
 METROPOLISES = ("서울", "부산", "대구", "인천", "광주", "대전", "울산")
 
 
@@ -44,6 +45,7 @@ def verdicts_of(people: pl.DataFrame, rules: Sequence[Sequence[Rule]]) -> Verdic
         answers, given = read(rule.column, rule.kind)
         if rule.kind == "category":
             verdict = np.array([_choice_meets(answer, rule) for answer in answers], int)
+            _note_if_mistyped(rule, verdict[given])
         else:
             met = COMPARISONS[rule.test](np.floor(answers) if rule.column == "age" else answers, rule.number)
             verdict = np.where(np.isnan(answers), UNKNOWN, np.where(met, MET, FAILED))
@@ -66,6 +68,13 @@ def allowed(people: pl.DataFrame, rules: Sequence[Sequence[Rule]]) -> NDArray[np
     return found
 
 
+def _note_if_mistyped(rule: Rule, verdicts: NDArray[Any]) -> None:
+    """A slip in the answer that a rule names would shut everyone out, or nobody, without a word."""
+    naming = verdicts if rule.test == "=" else -verdicts
+    if rule.column not in BASICS and not (naming == MET).any() and (naming == FAILED).sum() >= ENOUGH_ANSWERS:
+        note(phrase("note.rule_never_met", column=rule.column, values=list(rule.choices)))
+
+
 def _choice_meets(answer: str | None, rule: Rule) -> int:
     if answer is None:
         return UNKNOWN
@@ -75,6 +84,8 @@ def _choice_meets(answer: str | None, rule: Rule) -> int:
 
 
 def _same(answer: str, choice: str) -> bool:
+    if any({answer.lower(), choice.lower()} <= {*words} for words in (YES, NO)):
+        return True
     return answer == choice or (spelling(answer) == spelling(choice) and not re.search(r"\d", answer))
 
 

@@ -11,7 +11,7 @@ from dolbom import progress
 from dolbom.tables import Frame, collecting_notes, note, pick, read_together, refuse
 from dolbom.tables.vocabulary import PROGRAMMES
 from dolbom.welfare import survey
-from dolbom.welfare.groups import group_name, groups_of
+from dolbom.welfare.groups import group_name, groups_of, households_of
 from dolbom.welfare.methods import DEFAULT, METHODS
 from dolbom.welfare.model import Model, fit
 from dolbom.welfare.offers import recommend
@@ -76,7 +76,7 @@ def evaluate(
     # Kinds are inferred once, so that every fold reads a column alike.
     kinds = [(question.column, question.kind) for question in survey.questions_of(known, tables.get("questions"))]
     asked = pl.DataFrame(kinds, ["column", "kind"], orient="row") if kinds else None
-    rng = np.random.default_rng(seed)
+    rng = np.random.default_rng(seed % 2**32)
     catalogues = _catalogues(known, used[rng.permutation(len(used))], listed, rare_below, catch_all)
     trials = list(product(catalogues.items(), _folds(known[rng.permutation(len(known))], used), chosen))
     outcomes = []
@@ -136,10 +136,15 @@ def _catalogues(
 
 
 def _folds(people: pl.DataFrame, used: pl.DataFrame) -> list[pl.Expr]:
-    """A fifth of the people at a time until there are enough, each fifth with its share of the enrolled."""
-    dealt = people.sort(C("person").is_in(used["person"].implode()), maintain_order=True)["person"]
-    count = min(FOLDS, -(-ENOUGH_PEOPLE * FOLDS // len(dealt)))
-    return [C("person").is_in(dealt.gather_every(FOLDS, fold).implode()) for fold in range(count)]
+    """A fifth of the households at a time until there are enough people, each fifth with its share of the enrolled.
+
+    People who live together answer and enrol alike, so a model that had seen one of them would score too well.
+    """
+    dealt = people.select("person", home=households_of(people), enrolled=C("person").is_in(used["person"].implode()))
+    homes = dealt.group_by("home", maintain_order=True).agg("person", C("enrolled").any())
+    members = homes.sort("enrolled", maintain_order=True)["person"]
+    count = min(FOLDS, -(-ENOUGH_PEOPLE * FOLDS // len(people)), len(members))
+    return [C("person").is_in(members.gather_every(FOLDS, fold).explode().implode()) for fold in range(count)]
 
 
 def _tried(model: Model, people: pl.DataFrame, used: pl.DataFrame, top: int) -> pl.DataFrame:
@@ -202,14 +207,24 @@ def _by_group(each: pl.DataFrame, groups: pl.DataFrame, scores: pl.DataFrame) ->
     """A small group's figures would be noise, and could tell of one person."""
     members = each.join(groups, "person", maintain_order="left").sort("order", maintain_order=True)
     rows = _summary(members, (*ROW, "split", "group"))
-    if small := rows.filter(C("people") < LEAST_PEOPLE, catalogue="all").n_unique(["split", "group"]):
+    rows = rows.with_columns(hidden=_too_few("people", C("people") < LEAST_PEOPLE))
+    if small := rows.filter("hidden", catalogue="all").n_unique(["split", "group"]):
         note(phrase("note.small_groups", count=small, least=LEAST_PEOPLE))
     of_scored = C("^(ndcg|recall|gain).*$", "scored")
-    rows = rows.filter(C("people") >= LEAST_PEOPLE).with_columns(pl.when(C("scored") >= LEAST_PEOPLE).then(of_scored))
+    unscored = _too_few("scored", C("hidden") | (C("scored") < LEAST_PEOPLE))
+    rows = rows.with_columns(unscored=unscored).with_columns(pl.when(~C("unscored")).then(of_scored))
+    rows = rows.remove("hidden").drop("hidden", "unscored")
     everyone = rows.select(ROW).join(scores, ROW, maintain_order="left")
     return rows.with_columns(
         behind=C("ndcg_high") < everyone["ndcg_low"], seldom_enrolled=C("enrolled") < SELDOM * everyone["enrolled"]
     )
+
+
+def _too_few(count: str, small: pl.Expr) -> pl.Expr:
+    """The `small` groups. If even together they are few, the next too: else the whole less the rest would be theirs."""
+    together = (C(count) * small).sum()
+    next_smallest = pl.when(~small).then(count).rank("ordinal") == 1
+    return (small | (together.is_between(1, LEAST_PEOPLE - 1) & next_smallest)).over(*ROW, "split")
 
 
 def _note_unserved(groups: pl.DataFrame, method: str) -> None:

@@ -1,4 +1,4 @@
-"""The groups by which a comparison is split: age, sex and income."""
+"""The groups by which a comparison is split, of age, sex and income, and the households that it keeps whole."""
 
 import re
 from collections.abc import Sequence
@@ -6,8 +6,8 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 
-from dolbom.tables import note, refuse
-from dolbom.tables.values import as_numbers, as_text, is_nothing
+from dolbom.tables import note, refuse, spelling
+from dolbom.tables.values import as_numbers, as_text
 from dolbom.tables.vocabulary import PEOPLE
 from dolbom.welfare import survey
 from dolbom.words import Phrase, phrase
@@ -16,6 +16,7 @@ C = pl.col
 UNKNOWN = "unknown"
 AGES = {"0–18": 0, "19–39": 19, "40–64": 40, "65–79": 65, "80+": 80}
 INCOME, MOST_LEVELS = r"income|소득", 6
+HOUSEHOLD, MOST_AT_HOME = r"(가구|세대|household|family|hh)(번호|코드|id|no|code)", 10
 
 
 def groups_of(people: pl.DataFrame, income: str | None) -> pl.DataFrame:
@@ -36,6 +37,22 @@ def groups_of(people: pl.DataFrame, income: str | None) -> pl.DataFrame:
         for n, (split, labels) in enumerate(splits.items())
     ]
     return pl.concat(parts).filter((C("group") != UNKNOWN).any().over("split"))
+
+
+def households_of(people: pl.DataFrame) -> pl.Series:
+    """A value that a household shares: its number, or else its address. More than a few at one are a neighbourhood."""
+    headers = [
+        *(it for it in people.columns if re.fullmatch(HOUSEHOLD, spelling(it))),
+        *{"address"} & {*people.columns},
+    ]
+    homes = []
+    for header in headers:
+        home = as_text(people[header]).str.replace_all(r"\s", "")
+        shared = (
+            ~survey.unanswered(home) & home.to_frame("home").select(pl.len().over("home") <= MOST_AT_HOME).to_series()
+        )
+        homes.append(pl.when(shared).then(f"{header}:" + home))
+    return people.select(pl.coalesce(*homes, ":" + C("person"))).to_series()
 
 
 def group_name(split: str, group: str) -> Phrase:
@@ -59,7 +76,7 @@ def _income_column(people: pl.DataFrame, named: str | None) -> pl.Series:
 def _incomes(column: pl.Series) -> pl.Series:
     """Amounts are cut into quarters. Words and a few numbered levels stand as they are."""
     text, amounts = as_text(column), as_numbers(column)
-    text = text.set(is_nothing(text).fill_null(True), None)
+    text = text.set(survey.unanswered(text), None)
     if amounts.count() < text.count() or amounts.drop_nulls().n_unique() <= MOST_LEVELS:
         return _levels(text)
     quartiles = np.quantile(amounts.drop_nulls(), [0.25, 0.5, 0.75], method="lower")

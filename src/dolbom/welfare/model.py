@@ -7,6 +7,7 @@ from typing import Self
 import numpy as np
 import polars as pl
 
+from dolbom import learn
 from dolbom.tables import Frame, note, read_together, refuse, spelling
 from dolbom.tables.vocabulary import ENROLMENTS, PROGRAMMES
 from dolbom.welfare import placing, survey
@@ -84,8 +85,6 @@ class Model:
         return chances
 
     def to_bytes(self) -> bytes:
-        from dolbom import learn
-
         described, arrays = self.recommender.saved() if self.recommender else (None, [])
         about = {
             "method": self.method,
@@ -99,8 +98,6 @@ class Model:
 
     @classmethod
     def from_bytes(cls, data: bytes, source: str = "model") -> Self:
-        from dolbom import learn
-
         about, arrays = learn.unpack(data, KIND, source)
         damaged = phrase("bad.model", kind=KIND)
         try:
@@ -151,7 +148,9 @@ def fit(
     used = matrix(history, known, catalogue)
     # Someone who has outgrown a programme, or moved, still shows who uses it.
     eligible = used | allowed(known, rules_of(catalogue))
-    fitted = learner.fit(Training(survey.encode(known, asked)[0], used, eligible, asked, catalogue), seed)
+    training = Training(survey.encode(known, asked)[0], used, eligible, asked, catalogue)
+    del tables, history, known  # copies of a large survey, which need not wait through the fit
+    fitted = learner.fit(training, seed)
     uptake = used.sum(axis=0) / eligible.sum(axis=0).clip(1)
     return Model(method, fitted, asked, catalogue, uptake.tolist(), catalogue)
 

@@ -1,5 +1,6 @@
 """The programmes to offer each person, and the people who are most surely missing one."""
 
+import re
 from collections.abc import Iterator
 from datetime import date
 from functools import lru_cache
@@ -9,6 +10,7 @@ import polars as pl
 
 from dolbom import progress
 from dolbom.tables import Frame, note, read_together, refuse
+from dolbom.tables.settled import DOUBTFUL_ID, PLAIN_ID
 from dolbom.tables.times import day
 from dolbom.tables.vocabulary import PEOPLE
 from dolbom.welfare import survey
@@ -107,18 +109,40 @@ def _ready(
 
 def _read(model: Model, people: Frame, enrolments: Frame | None) -> tuple[pl.DataFrame, pl.DataFrame]:
     """The reader takes a millisecond a column, so one person's answers go round it: the questions check them anyway."""
-    answers = []
+    answers, ready = [], {}
     if isinstance(people, pl.DataFrame) and len(people) == 1 and people.width > 1:
-        theirs = {question.column for question in model.questions} - PEOPLE.by_name.keys()
-        unused = PEOPLE.by_name.keys() - {"person", *survey.BASICS}
+        needed = {question.column for question in model.questions}
+        theirs, unused = needed - PEOPLE.by_name.keys(), PEOPLE.by_name.keys() - needed - {"person"}
         answers = [column for column in people if column.name in theirs]
         people = pl.DataFrame([column for column in people if column.name not in theirs | unused])
-    tables = read_together(people=people, enrolments=enrolments)
+        if _is_as_read(people) and _are_of(people["person"][0], enrolments):
+            ready = {"people": people.cast({name: pl.Float64 for name in people.columns if name == "age"})}
+    tables = read_together(people=None if ready else people, enrolments=enrolments) | ready
     history = tables.get("enrolments", NO_ENROLMENTS)
     listed = {*model.learnt["programme"], *model.programmes["programme"]}
     if new := set(history["programme"].unique()) - listed:
         note(phrase("note.new_programmes", count=history["programme"].is_in(new).sum(), value=min(new)))
     return tables["people"].hstack(answers) if len(tables["people"]) else tables["people"], history
+
+
+def _is_as_read(one: pl.DataFrame) -> bool:
+    """Whether the reader would find nothing to mend or refuse in this one person. In any doubt it is asked."""
+    row, ages = one.row(0, named=True), PEOPLE.by_name["age"]
+    person, age, sex, region = (row.pop(name, None) for name in ("person", "age", "sex", "region"))
+    texts = [person] if region is None else [person, region]
+    return (
+        not row
+        and sex in (None, "female", "male")
+        and (age is None or (type(age) in (int, float) and ages.low <= age <= ages.high))
+        and all(isinstance(text, str) and re.fullmatch(PLAIN_ID, text) for text in texts)
+        and not pl.Series(texts).str.contains(DOUBTFUL_ID).any()
+    )
+
+
+def _are_of(person: str, enrolments: Frame | None) -> bool:
+    if not isinstance(enrolments, pl.DataFrame):
+        return enrolments is None
+    return "person" in enrolments and set(enrolments["person"]) <= {person}
 
 
 def _offers(

@@ -1,8 +1,9 @@
 """Why a programme is offered: what raised its chance most, the rules met, what is left to ask, and how to apply."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache
+from itertools import starmap
 
 import numpy as np
 from numpy.typing import NDArray
@@ -31,50 +32,66 @@ class Known:
 
 
 def reasons(model: Model, known: Known, people: Rows, programmes: Rows) -> Iterator[str]:
-    """A reason for each pair of a row of `known` and a row of `model.programmes`."""
+    """A reason for each pair of a row of `known` and a row of `model.programmes`.
+
+    Reasons share most of their parts, so each part is turned into JSON once.
+    """
     names, learnt_names = (
         [name or code for name, code in zip(table["name"], table["programme"], strict=True)]
         for table in (model.programmes, model.learnt)
     )
     hows, asked = model.programmes["how_to_apply"].to_list(), len(model.asked)
-    labels = {spelling(question.column): question.name for question in model.questions}
 
     @cache
-    def cause(n: int, answer: float) -> Phrase:
-        return model.asked[n].said(answer) if n < asked else phrase("answer.uses", programme=learnt_names[n - asked])
+    def label(column: str) -> Phrase | str:
+        return next(it.name for it in model.questions if spelling(it.column) == spelling(column))
 
     @cache
-    def plainly(p: int) -> Phrase | None:
+    def lacks(p: int) -> str:
+        return encoded(phrase("reason.offer_lacks", programme=names[p]))
+
+    @cache
+    def cause(n: int, answer: float) -> str:
+        if n < asked:
+            return encoded(model.asked[n].said(answer))
+        return encoded(phrase("answer.uses", programme=learnt_names[n - asked]))
+
+    @cache
+    def plainly(p: int) -> str:
         """What there is to say where nothing about the person stands out."""
         if (column := model.columns[p]) is not None:
-            return phrase("reason.offer_uptake", share=round(model.uptake[column], 2))
+            return encoded(phrase("reason.offer_uptake", share=round(model.uptake[column], 2)))
         if model.likeness[p].max(initial=0) >= 1:
-            return phrase("reason.offer_like", programme=learnt_names[model.likeness[p].argmax()])
-        return phrase("reason.offer_unused") if model.recommender else None
+            return encoded(phrase("reason.offer_like", programme=learnt_names[model.likeness[p].argmax()]))
+        return encoded(phrase("reason.offer_unused")) if model.recommender else "null"
 
     @cache
-    def ending(p: int, verdicts: tuple[int, ...]) -> tuple[Phrase, ...]:
+    def ending(p: int, verdicts: tuple[int, ...]) -> tuple[str, ...]:
         met, to_ask = [], {}
         for rule, verdict in zip(model.rules[p], verdicts, strict=True):
             if verdict == MET:
-                met.append(rule.in_words(labels[spelling(rule.column)]))
+                met.append(rule.in_words(label(rule.column)))
             else:
-                to_ask[rule.column] = labels[spelling(rule.column)]
+                to_ask[rule.column] = label(rule.column)
         parts = [
             phrase("reason.offer_meets", rules=met) if met else None,
             phrase("reason.offer_to_check", questions=list(to_ask.values())) if to_ask else None,
             phrase("reason.offer_how", how=hows[p]) if hows[p] else None,
         ]
-        return tuple(filter(None, parts))
+        return tuple(encoded(part) for part in parts if part)
 
     for at in range(0, len(people), AT_ONCE):
         rows, offered = people[at : at + AT_ONCE], programmes[at : at + AT_ONCE]
         verdicts = {p: [known.verdicts[rule] for rule in model.rules[p]] for p in set(offered.tolist())}
         for row, p, causes in zip(rows.tolist(), offered.tolist(), _causes(model, known, rows, offered), strict=True):
-            why = phrase("reason.offer_raised", causes=[cause(*it) for it in causes]) if causes else plainly(p)
+            why = _listing("reason.offer_raised", "causes", starmap(cause, causes)) if causes else plainly(p)
             rest = ending(p, tuple([verdict.item(row) for verdict in verdicts[p]]))
-            parts = [phrase("reason.offer_lacks", programme=names[p]), why, *rest]
-            yield encoded(phrase("reason.offer", parts=parts))
+            yield _listing("reason.offer", "parts", (lacks(p), why, *rest))
+
+
+def _listing(key: str, name: str, parts: Iterable[str]) -> str:
+    """The JSON of a phrase whose one value is a list of `parts`, which are JSON already."""
+    return f'{{"key":"{key}","{name}":[{",".join(parts)}]}}'
 
 
 def _causes(model: Model, known: Known, rows: Rows, offered: Rows) -> list[list[tuple[int, float]]]:

@@ -94,6 +94,8 @@ def _listed(text: str, separator: str) -> tuple[str, ...]:
 
 
 def _stated(text: str) -> Rule | None:
+    if aged := re.fullmatch(r"(?:나이|연령)?\s*만?\s*(\d+)\s*세\s*(이상|이하|미만|초과)", text):
+        text = f"age {aged[1]} {aged[2]}"
     if worded := re.fullmatch(rf"(.+?)\s+({NUMBER})\s*({'|'.join(SUFFIXES)})", text):
         text = worded[1] + SUFFIXES[worded[3]] + worded[2]
     name, *rest = map(str.strip, re.split(f"({'|'.join(COMPARISONS)})", text))

@@ -22,13 +22,28 @@ BASICS = {"age": "number", "sex": "category", "region": "category"}
 OURS = {name: column.name for column in PEOPLE.columns for name in column.spellings}
 IDENTIFYING = (
     r"성명|이름|보호자|담당|전화|연락|휴대폰|주소|번호|연번|순번|생년월일|생일|메일|비고|메모|^no\.?$"
-    r"|(^|[\W_])(name|surname|phone|tel|mobile|address|id|e-?mail|dob|birth_?date|notes?|memo|nurse|staff)($|[\W_])"
+    r"|핸드폰|거주지$|동호수|^호수$|(대상자|가구|세대|관리|개인|환자|회원).?(코드|명$)|아이디"
+    r"|((조사|면접|작성|입력|상담|방문|관리|등록)[자원]|간호사|복지사|보호사|지원사|상담사|주치의|세대주|가구주)명?$"
+    r"|(?:^|[^a-z])(name|surname|phone|tel|mobile|address|id|e-?mail|dob|birth_?date|notes?|memo|nurse|staff"
+    r"|guardian|interviewer|case_?worker|(household|chart|case|patient)_?(no|code))(?:$|[^a-z])"
 )
 NOT_AN_ANSWER = (
     r"^(?:\+\d+[ -]?|\(?0)\d{1,3}[ ).-]*\d{3,4}[ .-]?\d{4}$"  # a phone number
     r"|^(?:19|20)\d\d(?:\s*[-./년]\s*\d\d?\s*[-./월]\s*\d|[01]\d[0-3]\d$)"  # a date
     r"|\S@\S|\d번지|[로길]\s*\d+(?:-\d+)?(?:$|[\s,(])"  # an address
 )
+NOT_KNOWN = [
+    "모름",
+    "잘 모름",
+    "모르겠음",
+    "무응답",
+    "미응답",
+    "모름/무응답",
+    "미확인",
+    "응답거부",
+    "unknown",
+    "don't know",
+]
 LEAST_PEOPLE, MOST_CATEGORIES, MOST_STEPS = 5, 50, 12
 
 
@@ -81,6 +96,10 @@ class Question:
         if not self.numeric:
             return self._places.get(str(value).lower().removesuffix(".0" if isinstance(value, float) else ""))
         return float(str(value)) if re.fullmatch(r"-?[0-9]{1,12}(\.[0-9]+)?", str(value)) else None
+
+
+def unanswered(text: pl.Series) -> pl.Series:
+    return is_nothing(text) | text.str.to_lowercase().is_in(NOT_KNOWN)
 
 
 def name_of(column: str) -> Phrase | str:
@@ -143,9 +162,11 @@ def questions_of(people: pl.DataFrame, declared: pl.DataFrame | None) -> list[Qu
         note(phrase("note.inferred_kind", kind=kind, columns=names))
     if private:
         note(phrase("note.not_answers", columns=private))
-    found = (_question(people[name], kinds[name]) for name in sorted(kinds, key=spelling))
     _refuse_misfits(people, kinds)
-    return [replace(question, label=labels.get(question.column)) for question in found if question]
+    found = {name: _question(people[name], kinds[name]) for name in sorted(kinds, key=spelling)}
+    if unused := [name for name, question in found.items() if not question and people[name].count()]:
+        note(phrase("note.nothing_to_learn", columns=unused))
+    return [replace(question, label=labels.get(name)) for name, question in found.items() if question]
 
 
 def answers_of(people: pl.DataFrame, questions: Sequence[Question]) -> Answers:
@@ -160,7 +181,7 @@ def answers_of(people: pl.DataFrame, questions: Sequence[Question]) -> Answers:
         if np.isnan(answers[:, n]).sum() > column.null_count():
             if question.kind != "category":
                 misfits[question.column] = question.kind
-            elif not is_nothing(_text(column.filter(np.isnan(answers[:, n])).unique())).all():
+            elif not unanswered(_text(column.filter(np.isnan(answers[:, n])).unique())).all():
                 unseen.append(question.column)
     _refuse_misfits(people, misfits)
     if absent:
@@ -200,7 +221,7 @@ def _refuse_misfits(people: pl.DataFrame, kinds: Mapping[str, str]) -> None:
     for name, kind in kinds.items():
         if (column := column_of(people, name)) is not None and kind != "category":
             unread = (_values(column, kind).is_null() & column.is_not_null()).arg_true()
-            if len(unread := unread.filter(~is_nothing(_text(column.gather(unread))))):
+            if len(unread := unread.filter(~unanswered(_text(column.gather(unread))))):
                 who = {"value": column[unread[0]], "person": people["person"][unread[0]]}
                 problems.append(
                     Problem(phrase("bad.answer", kind=kind, count=len(unread), **who), "people", column=name)
@@ -227,7 +248,7 @@ def _values(column: pl.Series, kind: str) -> pl.Series:
 
 
 def _infer(distinct: pl.Series) -> str:
-    said = ~is_nothing(as_text(distinct))
+    said = ~unanswered(as_text(distinct))
     fits = (kind for kind in ("yes_no", "number") if _values(distinct, kind).filter(said).null_count() == 0)
     return next(fits, "category")
 
@@ -244,7 +265,9 @@ def _question(column: pl.Series, kind: str) -> Question | None:
         counts = spellings.group_by(same=pl.col("answer").str.to_lowercase(), maintain_order=True).agg(
             pl.first("answer"), pl.sum("count")
         )
-        common = counts.filter(pl.col("count") >= LEAST_PEOPLE, pl.col("answer") != "-").head(MOST_CATEGORIES)
+        # The residents of a care home share its address.
+        private = pl.col("answer").str.contains(NOT_AN_ANSWER)
+        common = counts.filter(pl.col("count") >= LEAST_PEOPLE, pl.col("answer") != "-", ~private).head(MOST_CATEGORIES)
         # Where most answers are rare, they are names or free text, and the commonest are so only by chance.
         if common.is_empty() or (column.name != "region" and common["count"].sum() < len(values) / 2):
             return None

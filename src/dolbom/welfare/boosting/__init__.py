@@ -1,7 +1,7 @@
 """The default recommender. For each programme it learns the chance of use, given the survey and the other programmes.
 
 Four sets of forests share the work: with a history or without, and for a whole survey or a part of one. A blank in a
-whole survey says something, since a question is skipped for a cause. A blank in a part of one says nothing.
+whole survey says something, since a question is skipped for a cause. A blank in a part of one says less.
 """
 
 from collections.abc import Iterator, Sequence
@@ -45,7 +45,7 @@ class Boosting:
         (count, width), starts = x.shape, survey.starts(training.questions)
         numbers = starts[:-1][np.array([question.numeric for question in training.questions], bool)]
         cuts = np.array([_cuts(x[x[:, n + 1] > 0, n]) for n in numbers], np.float32).reshape(-1, MOST_CUTS)
-        inputs, everyone = _inputs(x, used, numbers, cuts), np.ones(count, bool)
+        inputs, everyone = _inputs(x.copy(), used, numbers, cuts), np.ones(count, bool)
         forests: list[Forests] = []
         blanks = []
         with progress.task(phrase("progress.welfare"), len(CASES) * used.shape[1]) as advance:
@@ -65,7 +65,7 @@ class Boosting:
                 seen = inputs if history else inputs.first(width)
                 settings = PART if part else WHOLE
                 # With few inputs there is no time to save by trying only some.
-                it = replace(settings, tried=max(settings.tried, 20 / seen.x.shape[1]))
+                it = replace(settings, tried=max(settings.tried, 20 / seen.bins.shape[1]))
                 forests.append(Forests.fit(seen, targets(part, history), it, rng))
         return cls(starts, numbers, cuts, _judge(blanks[0], blanks[1], rng), forests)
 
@@ -117,12 +117,11 @@ def _cuts(values: Floats) -> Floats:
 
 
 def _inputs(x: Floats, history: Mask, numbers: NDArray[np.int64], cuts: Floats) -> Inputs:
-    both = np.hstack([x, history], dtype=np.float32)
-    bins = (both > 0).view(np.uint8)
+    bins = np.hstack([x > 0, history]).view(np.uint8)
     for n, between in zip(numbers, cuts, strict=True):
         # The bin says whether the number was asked, so the trees have no use for the input that follows it.
         bins[:, n], bins[:, n + 1] = (1 + between.searchsorted(x[:, n])) * bins[:, n + 1], 0
-    return Inputs(both, bins)
+    return Inputs(x, bins)
 
 
 def _hide_answers(inputs: Inputs, questions: Sequence[survey.Question], rng: np.random.Generator) -> None:
@@ -142,7 +141,7 @@ def _tell_how_much_is_known(inputs: Inputs, answered: Inputs) -> None:
 
 def _answered(x: Floats, starts: NDArray[np.int64]) -> Inputs:
     """Which questions each person answered, and then what share of them."""
-    answered = np.logical_or.reduceat(x[:, : starts[-1]] > 0, starts[:-1], axis=1)
+    answered = np.logical_or.reduceat(x > 0, starts[:-1], axis=1)
     share = answered.sum(axis=1) / len(starts)
     return Inputs(
         np.column_stack([answered, share]).astype(np.float32), np.column_stack([answered, 100 * share]).astype(np.uint8)

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from dolbom.welfare.boosting import kernels
 from dolbom.welfare.methods import Floats, Mask
+from dolbom.welfare.survey import LEAST_PEOPLE
 
 Bins = NDArray[np.uint8]
 MOST_OF_A_SIDE = 6000
@@ -29,13 +30,17 @@ class Settings:
 
 
 class Inputs(NamedTuple):
-    """People by inputs, as numbers for the regression and as bins for the trees."""
+    """People by inputs, as numbers for the regression and as bins for the trees.
+
+    The last inputs may be in `bins` alone, where a yes or no takes a quarter of the room. `of` gives them in both.
+    """
 
     x: Floats
     bins: Bins
 
     def of(self, rows: NDArray[Any]) -> "Inputs":
-        return Inputs(self.x[rows], self.bins[rows])
+        bins = self.bins[rows]
+        return Inputs(np.hstack([self.x[rows], bins[:, self.x.shape[1] :]]), bins)
 
     def first(self, count: int) -> "Inputs":
         return Inputs(self.x[:, :count], self.bins[:, :count])
@@ -50,7 +55,7 @@ class Target(NamedTuple):
 
 
 class Forests(NamedTuple):
-    """Each array has a row for each programme. `centre` is the mean input of the people that it was learnt from."""
+    """Each array has a row for each programme. `centre` is about the mean of each input that has a weight."""
 
     weights: Floats
     centre: Floats
@@ -95,8 +100,11 @@ def _fit(inputs: Inputs, target: Target, it: Settings, rng: np.random.Generator)
     y = target.y[rows].astype(np.float32)
     weight = np.array([len(side) / max(len(some), 1) for side, some in zip(sides, kept, strict=True)], np.float32)
     weight = weight[y.astype(int)] / max(weight.min(), 1)
-    x, bins = np.ascontiguousarray(inputs.x[rows].T), np.ascontiguousarray(inputs.bins[rows].T)
-    x[target.barred] = bins[target.barred] = 0
+    x, bins = inputs.of(rows)
+    x, bins = np.ascontiguousarray(x.T), np.ascontiguousarray(bins.T)
+    # What was learnt of a handful of people would be their answers.
+    barred = target.barred if len(rows) >= LEAST_PEOPLE else slice(None)
+    x[barred] = bins[barred] = 0
     centre: Floats = x @ weight / max(weight.sum(), 1)
     x -= centre[:, None]
     weights, z = kernels.regress(x, y, weight, it.lasso, it.linear_ridge)
@@ -105,4 +113,6 @@ def _fit(inputs: Inputs, target: Target, it: Settings, rng: np.random.Generator)
     weights *= it.linear
     z = z * it.linear + flat
     splits, values = kernels.grow(bins, y, weight, z, it.rounds, it.rate, it.ridge, it.least_gain, it.tried, rng)
-    return Forests(weights[:-1], centre, weights[-1] + flat - weights[:-1] @ centre, splits, values)
+    # Two exact means, of people who differ by one, would give that person away.
+    rough = np.where(weights[:-1] != 0, centre.round(1), 0)
+    return Forests(weights[:-1], rough, weights[-1] + flat - weights[:-1] @ centre, splits, values)
