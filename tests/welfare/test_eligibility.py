@@ -87,3 +87,10 @@ def test_a_rule_that_names_an_answer_nobody_gave_is_pointed_out(requires, told):
     people = pl.DataFrame({"person": [f"p{n}" for n in range(20)], "주거": ["자가", "월세"] * 10})
     notes = noted(recommend, people, programmes=table(f"programme requires\n x {requires}"))[1]
     assert ("Check its spelling" in notes) == told
+
+
+def test_with_no_enrolments_no_note_speaks_of_learning_from_an_answer():
+    people = pl.DataFrame({"person": list("abcdef"), "주거": ["자가"] * 5 + ["월세"]})
+    offers, notes = noted(recommend, people, programmes=table("programme requires\n x 주거=월세"))
+    assert offers["person"].to_list() == ["f"]
+    assert "주거" not in notes

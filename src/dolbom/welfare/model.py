@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from dolbom import learn
-from dolbom.tables import Frame, note, read_together, refuse, spelling
+from dolbom.tables import Frame, collecting_notes, note, read_together, refuse, spelling
 from dolbom.tables.vocabulary import ENROLMENTS, PROGRAMMES
 from dolbom.welfare import placing, survey
 from dolbom.welfare.eligibility import allowed
@@ -136,7 +136,8 @@ def fit(
     catalogue = _catalogue(tables.get("programmes", history.select("programme").unique()))
     if history.is_empty():
         note(phrase("note.rules_alone"))
-        asked = survey.questions_of(tables["people"], tables.get("questions"))
+        with collecting_notes():  # they tell what is learnt from, and nothing is
+            asked = survey.questions_of(tables["people"], tables.get("questions"))
         ruled = {spelling(rule.column) for rules in rules_of(catalogue) for rule in rules}
         return Model(
             method, None, [it for it in asked if spelling(it.column) in ruled], catalogue.clear(), [], catalogue

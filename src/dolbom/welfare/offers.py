@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import nullcontext
 from datetime import date
 from functools import lru_cache
 
@@ -9,7 +10,7 @@ import numpy as np
 import polars as pl
 
 from dolbom import progress
-from dolbom.tables import Frame, note, read_together, refuse
+from dolbom.tables import Frame, collecting_notes, note, read_together, refuse
 from dolbom.tables.settled import DOUBTFUL_ID, PLAIN_ID
 from dolbom.tables.times import day
 from dolbom.tables.vocabulary import PEOPLE
@@ -160,7 +161,9 @@ def _offers(
     today = None if on is None else _day(on, "on")
     current = enrolments.remove(C("end") < today) if today and "end" in enrolments else enrolments
     history, held = matrix(enrolments, people, model.learnt), matrix(current, people, model.programmes)
-    answers, verdicts = survey.answers_of(people, model.asked), verdicts_of(people, model.rules)
+    with nullcontext() if model.recommender else collecting_notes():  # to a rule, no answer is new or rare
+        answers = survey.answers_of(people, model.asked)
+    verdicts = verdicts_of(people, model.rules)
     status = standing(verdicts, model.rules, len(people))
     starts = range(0, len(people), PEOPLE_AT_ONCE)
     for at in progress.track(starts, phrase("progress.offers"), len(starts)):
