@@ -58,7 +58,7 @@ def _intervals(scores: pl.DataFrame) -> Chart:
         "scatter", "", scores["ndcg"], scores["method"], mode="markers", marker={"color": TEAL, "size": 8}, error_x=bars
     )
     y = {"type": "category", "autorange": "reversed", "nticks": 0, "ticksuffix": " "}
-    return Chart("NDCG", _figure([trace], yaxis=y, height=50 + 24 * len(scores)))
+    return Chart("NDCG", _figure([trace], yaxis=y, height=50 + 24 * max(len(scores), 3)))
 
 
 def _programme_maps(programmes: pl.DataFrame, seed: int, speak: Say) -> list[Chart]:
