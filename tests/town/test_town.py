@@ -8,7 +8,7 @@ from dolbom.town import generate
 
 
 def test_the_town_has_a_centres_tables_and_all_are_valid(town):
-    absent = {"stays", "findings", "regions", "edits", "falls", "sensors", "false_alerts"}
+    absent = {"stays", "findings", "regions", "edits", "falls", "sensors", "false_alerts", "guardians", "consents"}
     assert set(town.tables) == set(TABLES) - absent
     tables, notes = noted(read_together, **town.tables)
     assert len(tables["people"]) == 2000
