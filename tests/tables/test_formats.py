@@ -216,3 +216,8 @@ def test_a_stray_cell_in_the_far_corner_of_a_sheet_is_refused(tmp_path):
     book.active["A1"], book.active["XFD1048576"] = "person", "x"
     book.save(tmp_path / "e.xlsx")
     assert "cells on a sheet" in refusal(dolbom.read, tmp_path / "e.xlsx", "events")
+
+
+def test_a_workbook_with_a_piece_missing_is_refused(file):
+    whole = dolbom.tables.to_bytes(pl.DataFrame({"person": ["a"]}), file("", "people.xlsx"))
+    assert "workbook" in refusal(dolbom.read, file(whole[:500] + whole[566:], "people.xlsx"), "people")

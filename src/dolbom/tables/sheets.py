@@ -17,7 +17,7 @@ import polars as pl
 from dolbom.tables import delimited, documents, gps
 from dolbom.tables.gps.geolife import is_labels
 from dolbom.tables.limits import LIMITS, within
-from dolbom.tables.problems import Problem, note, refuse
+from dolbom.tables.problems import InputError, Problem, note, refuse
 from dolbom.tables.schema import Table
 from dolbom.words import phrase
 
@@ -163,7 +163,9 @@ def _workbook(data: bytes, source: str, stem: str) -> list[Sheet]:
             Sheet(f"{source} [{tab.name}]" if len(filled) > 1 else source, tab.to_polars().lazy(), None, stem, tab.name)
             for tab in filled
         ]
-    except (fastexcel.FastExcelError, zipfile.BadZipFile, zlib.error):
+    except InputError:
+        raise
+    except (fastexcel.FastExcelError, ValueError, *gps.BADLY_PACKED):
         refuse(phrase("bad.workbook"), source)
     return sheets or refuse(phrase("bad.empty"), source)
 
