@@ -32,7 +32,7 @@ def totals(viewer: Viewer, month: date) -> pl.DataFrame:
         counts[verdict if verdict in OUTCOMES else "unjudged"][f"kind.{kind}"] += count
     contacts = viewer.theirs(Contact.objects.filter(at__gte=start, at__lt=end))
     made = dict(contacts.values_list("kind").annotate(Count("pk")))
-    counts["contacts"] = {f"today.{kind}": made.get(kind, 0) for kind in ("call", "visit")}
+    counts["contacts"] = {f"contacted.{kind}": made.get(kind, 0) for kind in ("call", "visit")}
     viewer.log("export", detail=f"totals {first:%Y-%m}")
 
     rows = []

@@ -11,7 +11,7 @@ from django.utils import timezone
 from dolbom import welfare
 from dolbom.report.welfare_sheets import Sheet, sheets
 from dolbom.service.config import config
-from dolbom.service.models import Record, Resident, Snooze
+from dolbom.service.models import Record, Resident, Snooze, User
 from dolbom.service.registry import records
 from dolbom.tables import collecting_notes
 from dolbom.tables.vocabulary import ENROLMENTS
@@ -93,6 +93,8 @@ def offers(person: str | None, answers: Mapping[str, str] | None = None) -> Offe
         )
         found = found.remove(C("programme").is_in(declined)).head(TOP)
         who = row[[name for name in ("person", "name", "nurse") if name in row]]
+        if carer := User.objects.filter(residents=person or "").first():  # `nurse` may be only a user name
+            who = who.with_columns(nurse=pl.lit(str(carer)))
         made = sheets(found, who, model.programmes.join(found, "programme", how="semi") if len(found) else None)
     names = dict(model.programmes["programme", "name"].rows())
     held = [names.get(it) or it for it in history.remove(C("end") < today)["programme"].unique(maintain_order=True)]

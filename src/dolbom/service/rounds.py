@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from datetime import timedelta
 from typing import NamedTuple
 
-from django.db.models import Max, Q, QuerySet
+from django.db.models import Max, Q, QuerySet, prefetch_related_objects
 from django.utils import timezone
 
 from dolbom.brief.items import Urgency
@@ -101,7 +101,8 @@ def grouped(viewer: Viewer, found: list[Entry], *, urgency: str = "", kind: str 
     if not q:
         return chosen
     match = Q(name__icontains=q) | Q(pk__icontains=q) | Q(address__icontains=q) | Q(region__icontains=q)
-    people = set(Resident.objects.filter(match | Q(nurse__icontains=q)).values_list("pk", flat=True))
+    match |= Q(nurse__icontains=q) | Q(carer__name__icontains=q)
+    people = set(Resident.objects.filter(match).values_list("pk", flat=True))
     others = attention.items(viewer).filter(Q(name__icontains=q) | Q(region__icontains=q), person=None)
     named = set(others.values_list("person", "place", "region"))
     return [it for it in chosen if it[0].subject[0] in people or it[0].subject in named]
@@ -135,6 +136,7 @@ def rows(viewer: Viewer, found: Sequence[Alert | Item]) -> list[Row]:
     if viewer.role in CARERS:
         mine = set(viewer.residents().filter(pk__in={it.person_id for it in found}).values_list("pk", flat=True))
     made = [Row(line, bool(line.person and line.person.pk in mine)) for line in attention.lines(found)]
+    prefetch_related_objects([it.line.person for it in made if it.line.person], "carer")
     alerts = {it.line.alert.pk: it for it in made if it.line.alert}
     told = Change.objects.filter(alert__in=alerts, what__in=("acknowledged", "unreachable", "escalated"))
     latest = told.values("alert", "what").annotate(last=Max("pk")).values("last")

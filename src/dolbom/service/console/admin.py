@@ -15,10 +15,11 @@ from django.views.decorators.http import require_http_methods, require_safe
 from django_otp.plugins.otp_totp.models import TOTPDevice
 
 from dolbom.service import accounts, doctor
-from dolbom.service.access import ADMIN, CARERS, Viewer, one
+from dolbom.service.access import ADMIN, Viewer, one
 from dolbom.service.alerts import channels, setup
 from dolbom.service.config import config
-from dolbom.service.console.forms import Form, attempt, choices, day_input, done
+from dolbom.service.console import audit_log
+from dolbom.service.console.forms import Day, Form, Moment, attempt, carers, choices, done, row_to
 from dolbom.service.models import Alert, Channel, Cover, Device, Duty, Message, Role, User
 from dolbom.service.registry import devices, staffing
 from dolbom.service.registry.exporting import audit_entries
@@ -39,12 +40,6 @@ def _show(request: HttpRequest, tab: str, template: str = "", /, **facts: object
 
 def _posted(request: HttpRequest, doing: str) -> Any:
     return request.POST if request.POST.get("do") == doing else None
-
-
-def _number(request: HttpRequest, name: str) -> int | None:
-    """The row that a button named."""
-    given = request.POST.get(name, "")
-    return int(given) if given.isdecimal() and len(given) < 18 else None
 
 
 class Staff(Form):
@@ -97,33 +92,25 @@ def user(request: HttpRequest, viewer: Viewer, user: int) -> HttpResponse:
             setup.send_test(viewer, user=found)
             done(request, "account.test_sent")
             return redirect("/admin/channels")
-        if token := _number(request, "revoke"):
+        if token := row_to(request, "revoke"):
             accounts.revoke_token(viewer, token)
             return redirect(request.path)
     return _show(request, "users", "user", form=form, account=found, tokens=accounts.tokens(viewer).filter(user=found))
 
 
-def _carers() -> list[tuple[str, str]]:
-    return [(it.username, str(it)) for it in User.objects.filter(role__in=CARERS, is_active=True).order_by("name")]
-
-
-def _moment() -> forms.DateTimeField:
-    return forms.DateTimeField(widget=forms.DateTimeInput({"type": "datetime-local"}, "%Y-%m-%dT%H:%M"))
-
-
 class NewCover(Form):
     family = "admin"
-    nurse = forms.ChoiceField(choices=_carers)
-    colleague = forms.ChoiceField(choices=_carers)
-    start = forms.DateField(widget=day_input(), initial=timezone.localdate)
-    end = forms.DateField(widget=day_input(), initial=timezone.localdate)
+    nurse = forms.ChoiceField(choices=carers)
+    colleague = forms.ChoiceField(choices=lambda: [("", "–"), *carers()])
+    start = Day(initial=timezone.localdate)
+    end = Day(initial=timezone.localdate)
 
 
 class NewDuty(Form):
     family = "admin"
-    who = forms.ChoiceField(choices=_carers)
-    start = _moment()
-    end = _moment()
+    who = forms.ChoiceField(choices=carers)
+    start = Moment()
+    end = Moment()
 
 
 @admin_page
@@ -139,7 +126,7 @@ def roster(request: HttpRequest, viewer: Viewer) -> HttpResponse:
                 add(viewer, *form.cleaned_data.values())
                 return redirect(request.path)
     for name, kind in (("remove_cover", Cover), ("remove_duty", Duty)):
-        if row := _number(request, name):
+        if row := row_to(request, name):
             staffing.remove(viewer, kind, row)
             return redirect(request.path)
     covers = Cover.objects.filter(end__gte=timezone.localdate()).select_related("nurse", "colleague").order_by("start")
@@ -170,9 +157,9 @@ def ways(request: HttpRequest, viewer: Viewer) -> HttpResponse:
             elif solapi.is_valid():
                 url = "solapi://{key}:{secret}@{sender}".format(**solapi.cleaned_data)
                 setup.add_channel(viewer, f"Solapi {solapi.cleaned_data['sender']}", url)
-            elif channel := _number(request, "remove"):
+            elif channel := row_to(request, "remove"):
                 setup.remove_channel(viewer, channel)
-            elif channel := _number(request, "enable") or _number(request, "disable"):
+            elif channel := row_to(request, "enable") or row_to(request, "disable"):
                 setup.switch_channel(viewer, channel, "enable" in request.POST)
             elif doing := request.POST.get("test"):
                 setup.send_test(viewer, user=viewer.user if doing == "me" else None)
@@ -192,7 +179,7 @@ def _deliveries(viewer: Viewer) -> dict[str, object]:
 
 @admin_page
 def all_devices(request: HttpRequest, viewer: Viewer) -> HttpResponse:
-    if device := _number(request, "revoke"):
+    if device := row_to(request, "revoke"):
         devices.revoke(viewer, device)
         return redirect(request.get_full_path())
     rows = Device.objects.filter(revoked=None).select_related("person").defer("memory", "person__answers")
@@ -207,7 +194,7 @@ class AuditSearch(Form):
     family = "admin"
     person = forms.CharField(max_length=100, required=False)
     by = forms.CharField(max_length=100, required=False)
-    day = forms.DateField(widget=day_input(), required=False)
+    day = Day(required=False)
 
 
 @require_safe
@@ -218,12 +205,13 @@ def audit(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     given = form.cleaned_data if form.is_valid() else {}
     start = given.get("day") and timezone.make_aware(datetime.combine(given["day"], time.min))
     rows = audit_entries(given.get("person") or None, start or None, start and start + timedelta(1))
-    rows = rows.filter(who=given["by"]) if given.get("by") else rows
+    if by := given.get("by"):
+        rows = rows.filter(who__in=[by, *User.objects.filter(name=by).values_list("username", flat=True)])
     before = request.GET.get("before", "")
     rows = rows.filter(pk__lt=int(before)) if before.isdecimal() and len(before) < 18 else rows
-    entries = [(it, it.people.split("\n")[1:-1]) for it in rows.order_by("-id")[:ROWS]]
+    entries = audit_log.worded(list(rows.order_by("-id")[:ROWS]))
     viewer.log("view", [given.get("person")], "audit")
-    return _show(request, "audit", form=form, entries=entries, older=len(entries) == ROWS and entries[-1][0].pk)
+    return _show(request, "audit", form=form, entries=entries, older=len(entries) == ROWS and entries[-1].entry.pk)
 
 
 @require_safe

@@ -13,7 +13,7 @@ from django.views.decorators.http import require_http_methods, require_safe
 from dolbom.risk import DISEASES
 from dolbom.risk.rooms import TYPES
 from dolbom.service.access import NotFound, Viewer
-from dolbom.service.console.forms import Form, attempt, choices, day_input, done
+from dolbom.service.console.forms import Day, Form, attempt, choices, done
 from dolbom.service.infection import cases, looking
 from dolbom.service.web import page
 from dolbom.words import phrase, say
@@ -41,8 +41,8 @@ class Status(Form):
     family = "case"
     disease = forms.ChoiceField(choices=choices("disease", DISEASES))
     status = forms.ChoiceField(choices=choices("case_status", ("infected", "contact", "recovered", "immune", "clear")))
-    status_date = forms.DateField(widget=day_input())
-    reported = forms.DateField(required=False, widget=day_input())
+    status_date = Day()
+    reported = Day(required=False)
 
     def __init__(self, *arguments: Any, **options: Any) -> None:
         super().__init__(*arguments, **options)
@@ -65,7 +65,7 @@ class Case(Status):
 class Stay(Form):
     family = "case"
     place = forms.CharField(max_length=300, widget=suggesting("places"))
-    day = forms.DateField(required=False, widget=day_input())
+    day = Day(required=False)
     start = forms.TimeField(required=False, widget=_clock())
     end = forms.TimeField(required=False, widget=_clock())
     type = forms.ChoiceField(required=False, choices=_types)

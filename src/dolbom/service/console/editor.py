@@ -1,6 +1,5 @@
 """The track editor."""
 
-import io
 from contextlib import suppress
 from datetime import timedelta
 from itertools import zip_longest
@@ -8,8 +7,7 @@ from typing import Any
 
 from django import forms
 from django.db.models import Q
-from django.http import FileResponse, HttpRequest, HttpResponse
-from django.http.response import HttpResponseBase
+from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import path
 from django.utils import timezone
@@ -19,7 +17,7 @@ from dolbom.service import editing, logbook
 from dolbom.service.access import ADMIN, NotFound, Viewer
 from dolbom.service.config import config
 from dolbom.service.console import maps
-from dolbom.service.console.forms import Day, Form, attempt, choices
+from dolbom.service.console.forms import Day, Form, attempt, choices, download
 from dolbom.service.console.residents.listing import found
 from dolbom.service.ingest.wire import EPOCH, MICROSECOND
 from dolbom.service.models import Parcel, Volume
@@ -137,13 +135,12 @@ def _make(viewer: Viewer, person: str, do: str, time: int | None, record: int | 
 
 @require_safe
 @page(ADMIN)
-def gpx(request: HttpRequest, viewer: Viewer) -> HttpResponseBase:
+def gpx(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     days, recipe = DaysForm(request.GET), RecipeForm(request.GET)
     if days.is_valid() and recipe.is_valid():
         with attempt(request):
             chosen = editing.Days(**days.cleaned_data)
-            written = io.BytesIO(editing.gpx(viewer, chosen, recipe.recipe()))
-            return FileResponse(written, as_attachment=True, filename=f"tracks-{chosen.first}-{chosen.last}.gpx")
+            return download(f"tracks-{chosen.first}-{chosen.last}.gpx", editing.gpx(viewer, chosen, recipe.recipe()))
     return redirect(f"/tracks?{request.GET.urlencode()}")
 
 

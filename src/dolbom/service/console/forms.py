@@ -7,10 +7,11 @@ from typing import Any, ClassVar
 
 from django import forms
 from django.contrib import messages
-from django.core.validators import MaxValueValidator, MinValueValidator
-from django.http import HttpRequest
+from django.http import HttpRequest, HttpResponse
+from django.utils.http import content_disposition_header
 
-from dolbom.service.access import NotFound
+from dolbom.service.access import CARERS, NotFound
+from dolbom.service.models import User
 from dolbom.tables import InputError, collecting_notes
 from dolbom.words import catalogue, language, phrase, say
 
@@ -34,15 +35,33 @@ def choices(family: str, values: Any) -> Any:
     return lambda: [(value, say(phrase(f"{family}.{value}"))) for value in values]
 
 
-def day_input() -> forms.DateInput:
-    return forms.DateInput({"type": "date"}, "%Y-%m-%d")
+def carers() -> list[tuple[str, str]]:
+    return [(it.username, str(it)) for it in User.objects.filter(role__in=CARERS, is_active=True).order_by("name")]
+
+
+def _four_digits(day: date) -> None:
+    """A browser takes a year typed as 26 for the year 26."""
+    if not 1900 <= day.year <= 2199:
+        raise forms.ValidationError(say(phrase("ui.odd_year")))
 
 
 class Day(forms.DateField):
-    """A day that any clock can hold."""
+    widget = forms.DateInput({"type": "date"}, "%Y-%m-%d")
+    default_validators = [_four_digits]  # noqa: RUF012
 
-    widget = day_input()
-    default_validators = [MinValueValidator(date(1900, 1, 1)), MaxValueValidator(date(2200, 1, 1))]  # noqa: RUF012
+
+class Moment(forms.DateTimeField):
+    widget = forms.DateTimeInput({"type": "datetime-local"}, "%Y-%m-%dT%H:%M")
+    default_validators = [_four_digits]  # noqa: RUF012
+
+
+def row_to(request: HttpRequest, do: str) -> int | None:
+    """The row whose button of this name was pressed."""
+    if (given := request.POST.get(do)) is None:
+        return None
+    if not (given.isdecimal() and len(given) < 19):
+        raise NotFound(given)
+    return int(given)
 
 
 @contextmanager
@@ -67,3 +86,8 @@ def attempt(request: HttpRequest, form: forms.BaseForm | None = None) -> Iterato
 
 def done(request: HttpRequest, key: str, **values: object) -> None:
     messages.success(request, say(phrase(key, **values)))
+
+
+def download(name: str, data: bytes) -> HttpResponse:
+    headers = {"Content-Disposition": content_disposition_header(True, name) or ""}
+    return HttpResponse(data, "application/octet-stream", headers=headers)

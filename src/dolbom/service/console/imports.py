@@ -3,18 +3,16 @@
 from pathlib import Path
 from typing import Any
 
-from django import forms
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import path, re_path
 from django.utils import timezone
-from django.utils.http import content_disposition_header
 from django.views.decorators.http import require_http_methods, require_safe
 
-from dolbom.risk.diseases import DISEASES
 from dolbom.service import attention
 from dolbom.service.access import ADMIN, ANALYST, NURSE, OFFICER, NotFound, Viewer
-from dolbom.service.console.forms import Form, attempt, choices, day_input
+from dolbom.service.console.forms import attempt, download
+from dolbom.service.console.today.papers import Build
 from dolbom.service.models import Job
 from dolbom.service.night import jobs
 from dolbom.service.registry import exporting, uploads
@@ -23,22 +21,9 @@ from dolbom.service.registry.rights import RIGHTS
 from dolbom.service.registry.uploads import Upload
 from dolbom.service.web import page
 from dolbom.tables import TABLES, in_words, to_bytes, workbook
-from dolbom.words import language, phrase, say
+from dolbom.words import language
 
 IMPORTERS, EXPORTERS = (ADMIN, NURSE, OFFICER), (ADMIN, OFFICER, ANALYST)
-
-
-class BriefChoice(Form):
-    family = "import"
-    on = forms.DateField(widget=day_input())
-    disease = forms.ChoiceField(
-        required=False, choices=lambda: [("", say(phrase("import.any_disease"))), *choices("disease", DISEASES)()]
-    )
-
-
-def download(name: str, data: bytes) -> HttpResponse:
-    headers = {"Content-Disposition": content_disposition_header(True, name) or ""}
-    return HttpResponse(data, "application/octet-stream", headers=headers)
 
 
 def _writable(viewer: Viewer) -> list[str]:
@@ -72,7 +57,7 @@ def review(request: HttpRequest, viewer: Viewer, key: str) -> HttpResponse:
     report, today = upload.report or {}, timezone.localdate().isoformat()
     # Old files make sense as a first trial, but must not put a past day in place of everybody's list.
     day = report.get("last_day") if attention.latest_brief() is None else None
-    choice = BriefChoice(request.POST if doing == "store" else None, initial={"on": day or today})
+    choice = Build(request.POST if doing == "store" else None, initial={"on": min(day or today, today)})
     if doing == "discard":
         upload.discard()
         return redirect("/import")
@@ -82,8 +67,7 @@ def review(request: HttpRequest, viewer: Viewer, key: str) -> HttpResponse:
         if viewer.role == NURSE:
             return _begin(viewer, upload, "store", brief={})
         if choice.is_valid():
-            on, disease = choice.cleaned_data["on"].isoformat(), choice.cleaned_data["disease"]
-            return _begin(viewer, upload, "store", brief={"on": on, "disease": [disease] if disease else None})
+            return _begin(viewer, upload, "store", brief=choice.arguments())
     facts = {
         "upload": upload,
         "job": job,

@@ -16,8 +16,7 @@ from dolbom.report.risk_what_if import AIR_CHANGES_PER_H
 from dolbom.risk import DISEASES
 from dolbom.service.access import Viewer
 from dolbom.service.console import cases
-from dolbom.service.console.forms import Form, attempt, choices, day_input
-from dolbom.service.console.imports import download
+from dolbom.service.console.forms import Day, Form, attempt, choices, download
 from dolbom.service.console.maps import ground
 from dolbom.service.infection import looking
 from dolbom.service.infection.figures import PER_PAGE
@@ -25,9 +24,9 @@ from dolbom.service.web import page
 from dolbom.words import say
 
 
-class Day(Form):
+class AsOf(Form):
     family = "outbreak"
-    on = forms.DateField(required=False, widget=day_input())
+    on = Day(required=False)
     disease = forms.ChoiceField(required=False, choices=choices("disease", DISEASES))
 
     def clean_on(self) -> Any:
@@ -86,7 +85,7 @@ TABS = DAILY | SCENARIOS
 @page(*looking.ROLES)
 def tab(request: HttpRequest, viewer: Viewer, name: str) -> HttpResponse:
     defaults = {key: field.initial for key, field in TABS[name].base_fields.items()}
-    day, form = Day(request.GET), TABS[name](defaults | request.GET.dict())
+    day, form = AsOf(request.GET), TABS[name](defaults | request.GET.dict())
     it: dict[str, Any] = {}
     if day.is_valid() and form.is_valid():
         with attempt(request, form):
@@ -98,7 +97,7 @@ def tab(request: HttpRequest, viewer: Viewer, name: str) -> HttpResponse:
         "it": it,
         "on": on,
         "form": form,
-        "day": day if day.errors else Day(initial={"on": on, "disease": it.get("disease") or kept.get("disease")}),
+        "day": day if day.errors else AsOf(initial={"on": on, "disease": it.get("disease") or kept.get("disease")}),
         "kept": kept,
         "query": urlencode(kept),
         "groups": (("daily", DAILY), ("scenarios", SCENARIOS)),
@@ -114,7 +113,7 @@ def tab(request: HttpRequest, viewer: Viewer, name: str) -> HttpResponse:
 @require_safe
 @page(*looking.ROLES)
 def call_list(request: HttpRequest, viewer: Viewer) -> HttpResponse:
-    if (day := Day(request.GET)).is_valid():
+    if (day := AsOf(request.GET)).is_valid():
         with attempt(request):
             return download(f"contacts-{day.cleaned_data['on']}.xlsx", looking.call_list(viewer, **day.cleaned_data))
     return HttpResponseRedirect(f"/risk/contacts?{request.GET.urlencode()}")

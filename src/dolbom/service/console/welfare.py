@@ -29,6 +29,11 @@ from dolbom.words import language, phrase, say
 ROWS, LATER = 20, timedelta(days=30)
 
 
+def programme_names() -> dict[str, str]:
+    listed = Record.objects.filter(table="programmes").values_list("row", flat=True)
+    return {row["programme"]: row.get("name") or row["programme"] for row in json.loads(f"[{','.join(listed)}]")}
+
+
 def _lines(reason: str) -> dict[str, Any]:
     """A reason begins with the programme's name, which a page shows as a heading."""
     lacks, *lines = filter(None, json.loads(reason)["parts"])
@@ -40,15 +45,14 @@ def _lines(reason: str) -> dict[str, Any]:
 def gaps(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     rows, chosen = attention.items(viewer).filter(kind="welfare_gap"), request.GET.get("programme", "")
     counts = list(rows.order_by().values_list("programme").annotate(count=Count("id")).order_by("-count")[:200])
-    listed = Record.objects.filter(table="programmes").values_list("row", flat=True)
-    names = {row["programme"]: row.get("name") for row in json.loads(f"[{','.join(listed)}]")}
+    names = programme_names()
     shown = Paginator(rows.filter(programme=chosen) if chosen in dict(counts) else rows, ROWS)
     shown_page = shown.get_page(request.GET.get("page"))
     viewer.log("view", (it.person_id for it in shown_page), "welfare")
     facts = {
         "page": shown_page,
         "gaps": [(it, _lines(it.reason)) for it in shown_page],
-        "programmes": [(code, names.get(code) or code, count) for code, count in counts],
+        "programmes": [(code, names.get(code, code), count) for code, count in counts],
         "chosen": chosen,
         "listed": bool(names),
     }
@@ -81,7 +85,7 @@ class Survey(Form):
         super().__init__(data, initial={f"q{n}": it.answer for n, it in enumerate(asked)})
         self.asked = asked
         for n, (question, _, given) in enumerate(asked):
-            label = question.name if isinstance(question.name, str) else say(question.name)
+            label = question.name if isinstance(question.name, str) else say(question.name).capitalize()
             worded = question.kind == "yes_no" or question.column == "sex"
             field: forms.Field
             if question.choices and question.column != "region":

@@ -55,6 +55,7 @@ def settle(town: Mapping[str, pl.DataFrame], last_day: date) -> Scene:
             }
         importing.load(WORKER, tables)
     jobs.ask("brief", admin)
+    jobs.ask("forecast")
     # The first of each kind already has a story of their own.
     walker, caller = wearers["fixes"][-1], wearers["motion"][-1]
     zone = tables["zones"].row(by_predicate=C("person") == walker, named=True)

@@ -6,6 +6,7 @@ from datetime import date, datetime
 import segno
 from django import template
 from django.utils import timezone
+from django.utils.html import format_html, format_html_join
 
 from dolbom.report.rendering import figures_kept_whole
 from dolbom.service.alerts.channels import phone_number
@@ -30,6 +31,24 @@ def worded(what: str | Phrase | None) -> str:
 def named(name: str, family: str) -> str:
     """Its words if the family has any, and else itself."""
     return catalogue(language()).get(f"{family}.{name}", name)
+
+
+@register.filter
+def actor(name: str) -> str:
+    """One who has no account is recorded with an @: the server, a link's holder, or a user of the terminal."""
+    if not name.startswith("@"):
+        return name
+    kind, _, which = name[1:].partition(" ")
+    if kind in ("dolbom", "guardian", "first"):
+        return say(phrase(f"actor.{kind}", which=which))
+    return say(phrase("actor.terminal", which=name[1:]))
+
+
+@register.filter
+def coded(text: str) -> str:
+    """What a message sets between backticks is something to type."""
+    parts = (format_html("<code>{}</code>", it) if n % 2 else it for n, it in enumerate(text.split("`")))
+    return format_html_join("", "{}", ((it,) for it in parts))
 
 
 @register.filter

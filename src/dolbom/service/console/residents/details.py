@@ -1,20 +1,18 @@
 """Adding a resident, changing their record, and exporting or erasing it."""
 
-import io
 from typing import Any
 
 from django import forms
 from django.forms.models import model_to_dict
-from django.http import FileResponse, HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.utils import timezone
 from django.views.decorators.http import require_http_methods, require_safe
 
 from dolbom.service.access import ADMIN, CARERS, Viewer
 from dolbom.service.config import config
-from dolbom.service.console.forms import Day, Form, attempt, choices, done
+from dolbom.service.console.forms import Day, Form, attempt, carers, choices, done, download
 from dolbom.service.console.residents import tabs
-from dolbom.service.console.residents.listing import carers
 from dolbom.service.models import Resident
 from dolbom.service.registry import exporting, residents
 from dolbom.service.web import page
@@ -108,9 +106,8 @@ def details(request: HttpRequest, viewer: Viewer, person: str) -> HttpResponse:
 
 @require_safe
 @page(*CARERS)
-def export(request: HttpRequest, viewer: Viewer, person: str) -> FileResponse:
-    packed = io.BytesIO(exporting.dossier(viewer, person))
-    return FileResponse(packed, as_attachment=True, filename=f"{person.replace('/', '-')}-{timezone.localdate()}.zip")
+def export(request: HttpRequest, viewer: Viewer, person: str) -> HttpResponse:
+    return download(f"{person.replace('/', '-')}-{timezone.localdate()}.zip", exporting.dossier(viewer, person))
 
 
 @require_http_methods(["GET", "POST"])

@@ -10,7 +10,7 @@ from django.views.decorators.http import require_http_methods, require_safe
 
 from dolbom.service.access import CARERS, Viewer, one
 from dolbom.service.config import config
-from dolbom.service.console.forms import Form, attempt, choices
+from dolbom.service.console.forms import Form, attempt, choices, row_to
 from dolbom.service.console.residents import tabs
 from dolbom.service.models import Device, Parcel, Watch
 from dolbom.service.registry import consent, pairing
@@ -31,7 +31,7 @@ class Phone(Form):
 
 class Sensor(Phone):
     field_order = ("kind",)
-    kind = forms.ChoiceField(choices=choices("device", ("home", "band")))
+    kind = forms.ChoiceField(choices=choices("gadget", ("home", "band")))
     topic = forms.CharField(max_length=200, required=False, empty_value=None)
 
 
@@ -49,7 +49,7 @@ def devices(request: HttpRequest, viewer: Viewer, person: str) -> HttpResponse:
                 paired = registry.add(viewer, person, **{"kind": "phone", **form.cleaned_data})
                 url = server + paired.path
                 facts |= {"device": paired.device, "url": url, "link": pairing.owntracks_link(url)}
-    if row := tabs.row_to(request, "revoke"):
+    if row := row_to(request, "revoke"):
         registry.revoke(viewer, one(resident.devices.all(), row).pk)
         return tabs.saved(request, resident, "devices", "pairing.revoked_now")
     theirs = resident.devices.defer("memory").order_by(F("revoked").desc(nulls_first=True), "-id")

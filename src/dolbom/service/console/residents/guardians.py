@@ -8,7 +8,7 @@ from django.views.decorators.http import require_http_methods, require_safe
 
 from dolbom.service.access import CARERS, Viewer, one
 from dolbom.service.alerts.setup import send_test
-from dolbom.service.console.forms import Form, attempt
+from dolbom.service.console.forms import Form, attempt, row_to
 from dolbom.service.console.residents import tabs
 from dolbom.service.models import Message, Resident
 from dolbom.service.registry import residents
@@ -44,10 +44,10 @@ def guardians(request: HttpRequest, viewer: Viewer, person: str) -> HttpResponse
             residents.add_rows(viewer, "guardians", [{"person": resident.pk, **form.cleaned_data}])
             return tabs.saved(request, resident, "guardians")
     with attempt(request):
-        if row := tabs.row_to(request, "remove"):
+        if row := row_to(request, "remove"):
             residents.remove_row(viewer, "guardians", one(theirs, row).pk)
             return tabs.saved(request, resident, "guardians", "resident.removed")
-        if row := tabs.row_to(request, "test"):
+        if row := row_to(request, "test"):
             send_test(viewer, guardian=one(theirs, row).pk)
             return tabs.saved(request, resident, "guardians", "guardians.testing")
     return tabs.show(request, viewer, resident, "guardians", form=form, guardians=theirs, **_tests(resident))

@@ -11,8 +11,8 @@ from django.utils import timezone
 from django.views.decorators.http import require_safe
 
 from dolbom.service.access import ADMIN, CARERS, Viewer
-from dolbom.service.console.forms import Form, choices
-from dolbom.service.models import Alert, Contact, Device, Outage, Resident, User
+from dolbom.service.console.forms import Form, carers, choices
+from dolbom.service.models import Alert, Contact, Device, Outage, Resident
 from dolbom.service.registry import consent, search
 from dolbom.service.web import page
 from dolbom.words import phrase, say
@@ -34,10 +34,6 @@ def _filters() -> dict[str, Q]:
         "left": ~active,
         "all": Q(),
     }
-
-
-def carers() -> list[tuple[str, str]]:
-    return [(it.username, str(it)) for it in User.objects.filter(role__in=CARERS, is_active=True).order_by("name")]
 
 
 class Filters(Form):

@@ -1,6 +1,7 @@
 """One resident at a glance. What needs an engine comes afterwards, as fragments."""
 
 from collections.abc import Callable
+from functools import cache
 from typing import Any
 
 from django import forms
@@ -14,7 +15,7 @@ from django.views.decorators.http import require_http_methods, require_safe
 from dolbom.service import analysis, logbook
 from dolbom.service.access import CARERS, Viewer
 from dolbom.service.console import maps
-from dolbom.service.console.forms import Day, Form, attempt, choices
+from dolbom.service.console.forms import Day, Form, Moment, attempt, choices
 from dolbom.service.console.residents import tabs
 from dolbom.service.models import Change, Contact, Resident
 from dolbom.service.registry import residents
@@ -28,7 +29,7 @@ PER_PAGE, SPANS = 15, ("14", "28", "91", "366")
 class Entry(Form):
     family = "timeline"
     kind = forms.ChoiceField(choices=choices("contacted", Contact.Kind.values))
-    at = forms.DateTimeField(required=False, widget=forms.DateTimeInput({"type": "datetime-local"}))
+    at = Moment(required=False)
     note = forms.CharField(max_length=4000, required=False, widget=forms.Textarea({"rows": 2}))
 
 
@@ -44,7 +45,7 @@ def _timeline(resident: Resident, number: str | None) -> dict[str, Any]:
         for rows, time in ((alerts, "raised_at"), (contacts, "at"))
     )
     shown = Paginator(found.union(logged, all=True).order_by("-moment", "-pk"), PER_PAGE).get_page(number)
-    noted = Prefetch("changes", Change.objects.exclude(note="").order_by("id"))
+    noted = Prefetch("changes", Change.objects.exclude(note="").exclude(what="escalated").order_by("id"))
     rows: dict[bool, dict[int, Any]] = {
         True: alerts.prefetch_related(noted).in_bulk([pk for is_finding, pk, _ in shown if is_finding]),
         False: contacts.in_bulk([pk for is_finding, pk, _ in shown if not is_finding]),
@@ -91,7 +92,7 @@ def track(request: HttpRequest, viewer: Viewer, person: str) -> HttpResponse:
         return form.is_valid() and analysis.ask("pictures.track", person, form.cleaned_data["day"])
 
     latest = span and timezone.localdate(span[1]).isoformat()
-    return _fragment(request, viewer, person, "track", work, form=form, latest=latest, ground=maps.ground)
+    return _fragment(request, viewer, person, "track", work, form=form, latest=latest, ground=cache(maps.ground))
 
 
 @require_safe

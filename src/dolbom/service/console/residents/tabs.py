@@ -9,7 +9,7 @@ from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.shortcuts import render
 from django.utils import timezone
 
-from dolbom.service.access import NotFound, Viewer
+from dolbom.service.access import Viewer
 from dolbom.service.console.forms import Form, done
 from dolbom.service.models import Outage, Resident
 
@@ -41,12 +41,3 @@ def saved(request: HttpRequest, resident: Resident, tab: str, key: str = "ui.sav
 def form_for(request: HttpRequest, do: str, kind: type[F], **options: Any) -> F:
     """One of a page's forms. It is bound if its own button was pressed."""
     return kind(request.POST if request.POST.get("do") == do else None, auto_id=f"{do}_%s", **options)
-
-
-def row_to(request: HttpRequest, do: str) -> int | None:
-    """The row whose button of this name was pressed."""
-    if (given := request.POST.get(do)) is None:
-        return None
-    if not (given.isdecimal() and len(given) < 19):
-        raise NotFound(given)
-    return int(given)

@@ -10,7 +10,7 @@ from django.views.decorators.http import require_http_methods
 from dolbom.service import logbook
 from dolbom.service.access import CARERS, Viewer, one
 from dolbom.service.console import maps
-from dolbom.service.console.forms import Form, attempt
+from dolbom.service.console.forms import Form, attempt, row_to
 from dolbom.service.console.residents import tabs
 from dolbom.service.models import Record
 from dolbom.service.registry import records, residents
@@ -55,7 +55,7 @@ def zones(request: HttpRequest, viewer: Viewer, person: str) -> HttpResponse:
             with attempt(request, form):
                 residents.add_rows(viewer, "zones", [{"person": resident.pk, **form.cleaned_data}])
                 return tabs.saved(request, resident, "zones")
-    if row := tabs.row_to(request, "remove"):
+    if row := row_to(request, "remove"):
         residents.remove_row(viewer, "zones", one(resident.records.all(), row).pk)
         return tabs.saved(request, resident, "zones", "resident.removed")
     stored = Record.objects.filter(Q(person=resident) | Q(person=None), table="zones")

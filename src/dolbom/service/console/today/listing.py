@@ -16,12 +16,11 @@ from dolbom.service import attention, health, rounds
 from dolbom.service.access import ADMIN, CARERS, NURSE, OFFICER, Viewer
 from dolbom.service.console import lookout
 from dolbom.service.console.today.papers import Build, filters, months
+from dolbom.service.console.welfare import programme_names
 from dolbom.service.models import Alert, Job, Resident
-from dolbom.service.registry import records
 from dolbom.service.templatetags.console import when
 from dolbom.service.web import page
-from dolbom.tables import TABLES
-from dolbom.words import language, phrase, say
+from dolbom.words import phrase, say
 
 A_PAGE, URGENCIES = 25, ("now", "today", "week")
 BEHIND = timedelta(seconds=20)
@@ -53,7 +52,7 @@ def _list(request: HttpRequest, viewer: Viewer, *, again: bool) -> dict[str, Any
 def _brief(viewer: Viewer) -> dict[str, Any]:
     brief = attention.latest_brief()
     sections = [
-        it | {"missing": [TABLES[name].korean if language() == "ko" else name for name in it["missing"]]}
+        it | {"missing": [phrase(f"table.{name}") for name in it["missing"]]}
         for it in (brief.sections if brief else [])
         if viewer.role != OFFICER or it["name"] in OFFICERS_SECTIONS
     ]
@@ -102,9 +101,9 @@ def history(request: HttpRequest, viewer: Viewer, alert: int) -> HttpResponse:
 @page(*CARERS)
 def put_off(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     shown = Paginator(rounds.put_off(viewer), 2 * A_PAGE).get_page(request.GET.get("page"))
-    viewer.log("today", [it.person_id for it in shown], "put off")
-    names = dict(TABLES["programmes"].filled(records.stored("programmes")).select("programme", "name").rows())
-    listed = [(it, names.get(it.programme) or it.programme) for it in shown]
+    viewer.log("today", [it.person_id for it in shown], "snoozes")
+    names = programme_names()
+    listed = [(it, names.get(it.programme, it.programme)) for it in shown]
     return render(request, "console/today/put_off.html", {"page": shown, "listed": listed})
 
 

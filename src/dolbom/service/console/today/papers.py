@@ -1,13 +1,12 @@
 """Building the brief, printing the round, and the month's totals."""
 
 from datetime import date, timedelta
-from io import BytesIO
 from pathlib import Path
 
 from django import forms
 from django.contrib import messages
 from django.core.exceptions import BadRequest
-from django.http import FileResponse, HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.utils import timezone
 from django.views.decorators.http import require_POST, require_safe
@@ -15,7 +14,7 @@ from django.views.decorators.http import require_POST, require_safe
 from dolbom.risk.diseases import DISEASES
 from dolbom.service import attention, monthly, rounds
 from dolbom.service.access import ADMIN, CARERS, NURSE, OFFICER, Viewer
-from dolbom.service.console.forms import Form, choices, day_input
+from dolbom.service.console.forms import Day, Form, choices, download
 from dolbom.service.night import jobs
 from dolbom.service.web import page
 from dolbom.tables import to_bytes
@@ -26,7 +25,7 @@ MOST_PRINTED, EARLIEST = 300, date(2000, 1, 1)
 
 class Build(Form):
     family = "today"
-    on = forms.DateField(required=False, widget=day_input())
+    on = Day(required=False)
     disease = forms.ChoiceField(
         required=False, choices=lambda: [("", say(phrase("today.any_disease"))), *choices("disease", DISEASES)()]
     )
@@ -36,6 +35,11 @@ class Build(Form):
         if day and not EARLIEST <= day <= timezone.localdate():
             raise forms.ValidationError(say(phrase("bad.day_between", low=EARLIEST, high=timezone.localdate())))
         return day
+
+    def arguments(self) -> dict[str, object]:
+        """For the job."""
+        on, disease = self.cleaned_data["on"], self.cleaned_data["disease"]
+        return {"on": on and on.isoformat(), "disease": [disease] if disease else None}
 
 
 def filters(request: HttpRequest) -> dict[str, str]:
@@ -56,7 +60,7 @@ def build(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     form = Build(request.POST)
     if form.is_valid():
         on, disease = form.cleaned_data["on"], form.cleaned_data["disease"]
-        jobs.ask("brief", viewer.user, on=on and on.isoformat(), disease=[disease] if disease else None)
+        jobs.ask("brief", viewer.user, **form.arguments())
         viewer.log("build_brief", detail=f"{on or timezone.localdate()} {disease}".strip())
     for name, errors in form.errors.items():
         messages.error(request, f"{form[name].label}: {errors[0]}")
@@ -79,10 +83,9 @@ def round_(request: HttpRequest, viewer: Viewer) -> HttpResponse:
 
 @require_safe
 @page(*CARERS)
-def totals(request: HttpRequest, viewer: Viewer) -> FileResponse:
+def totals(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     month = request.GET.get("month", months()[0])
     if month not in months():
         raise BadRequest
     name = f"{say(phrase('totals.file'))}-{month}.xlsx"
-    sheet = to_bytes(monthly.totals(viewer, date.fromisoformat(f"{month}-01")), Path(name))
-    return FileResponse(BytesIO(sheet), as_attachment=True, filename=name)
+    return download(name, to_bytes(monthly.totals(viewer, date.fromisoformat(f"{month}-01")), Path(name)))
