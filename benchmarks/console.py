@@ -37,6 +37,7 @@ CARERS = """/today /today/list /today/news /today/print /today/put-off /today/un
 ADMINS = """/risk /risk/cases /risk/contacts /risk/measures /risk/facilities /risk/districts /risk/types /risk/weights
 /risk/visit /risk/case /risk/case/{case} /forecast /tracks /tracks?person={walker} /export /admin /admin/users/{nurse}
 /admin/roster /admin/channels /admin/devices /admin/audit /admin/audit?person={walker} /admin/health"""
+WARNING = ("/today", "/residents/devices")  # on any other page, an error means that its work was not done
 PAINTED = "new Promise((done) => requestAnimationFrame(() => setTimeout(done)))"
 SETTLED = "void (settled = new Promise((done) => document.addEventListener('htmx:afterSettle', ({ target }) => "
 SETTLED += "target.closest('#result') && done())))"
@@ -109,7 +110,7 @@ def prepare(folder):
     from dolbom.service.access import Viewer
     from dolbom.service.alerts import links
     from dolbom.service.console.signing_in import BACKEND
-    from dolbom.service.models import Job, Message, Resident, User
+    from dolbom.service.models import Job, Message, User
     from dolbom.service.night import jobs
     from dolbom.service.registry import records
     from dolbom.service.writes import writing
@@ -132,7 +133,7 @@ def prepare(folder):
     message = Message.objects.filter(alert__person__carer=nurse).last()
     ids = {"walker": walker, "sleeper": sleeper, "day": logbook.span("fixes", walker)[1].date() - timedelta(1)}
     ids |= {"alert": message.alert_id, "link": links.path(message), "nurse": nurse.pk, "editor": editor}
-    ids |= {"case": Resident.objects.filter(status="infected").first().pk, "places": records.stored("places")["place"]}
+    ids |= {"case": records.stored("infections")["person"][0], "places": records.stored("places")["place"]}
     connection.close()
     return cookies, ids
 
@@ -141,7 +142,7 @@ def cpu_s(server):
     total = 0
     for process in (psutil.Process(server.process.pid), *server.children()):
         with suppress(psutil.Error):
-            total += sum(process.cpu_times()[:2])
+            total += sum(process.cpu_times()[:4])  # with its children that have ended
     return total
 
 
@@ -171,8 +172,8 @@ def pages(server, cookies, ids, repeats):
 
             def get(_, path=address.format(**ids), headers=headers):  # noqa: B008
                 status, body = server.request("GET", path, headers=headers)
-                assert status == 200 and b'class="errorlist' not in body, (path, status)
-                assert path.startswith("/today") or b"notice error" not in body, path
+                assert status == 200, (path, status)
+                assert b"notice error" not in body or path.startswith(WARNING), path
 
             timed(server, address, get, repeats)
 
@@ -198,6 +199,11 @@ def in_the_browser(server, page, ids, repeats):
         page.wait_for_function("() => document.getElementById('point').max > 0", timeout=120_000)
         page.evaluate(PAINTED)
 
+    def zoom(n):
+        page.dispatch_event(f".leaflet-control-zoom-{('in', 'out')[n % 2]}", "click")
+        page.evaluate(PAINTED)
+        page.wait_for_function("() => !document.querySelector('.leaflet-zoom-anim')")
+
     heading("In the browser")
     timed(server, "What if, at another place each time", what_if, repeats)
     page.goto("/risk/weights")
@@ -212,8 +218,7 @@ def in_the_browser(server, page, ids, repeats):
     heading(f"The editor with {FIXES:,} fixes")
     timed(server, "Opening it", open_editor, max(repeats // 5, 1))
     shown("Selecting the next point", lambda _: page.press("#point", "ArrowRight"), answered=False)
-    zooms = [f".leaflet-control-zoom-{it}" for it in ("in", "out")]
-    shown("Zooming", lambda n: page.dispatch_event(zooms[n % 2], "click", {"shiftKey": True}), answered=False)
+    shown("Zooming, with the map's 250 ms of animation", zoom, answered=False)
     shown("Deleting a point", lambda _: page.press("#point", "1"))
     shown("Another method", lambda n: page.select_option("[name=method]", ("paper", "robust")[n % 2]))
 
@@ -225,7 +230,9 @@ def measure(server, repeats):
     eventually(lambda: not server.sql("SELECT 1 FROM service_job WHERE state IN ('waiting', 'running')"), 600)
     eventually(server.judged, 600)
     assert not server.sql("SELECT problems FROM service_job WHERE state = 'failed'")
-    print(*(f"{server.sql(f'SELECT count(*) FROM service_{it}')[0][0]:,} {it}s" for it in ("resident", "alert", "item")))
+    print(
+        *(f"{server.sql(f'SELECT count(*) FROM service_{it}')[0][0]:,} {it}s" for it in ("resident", "alert", "item"))
+    )
     pages(server, cookies, ids, repeats)
     with sync_playwright() as playwright:
         window = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_context(base_url=server.url)

@@ -1,3 +1,5 @@
+import re
+
 import pytest
 from centre import ADMIN, load, resident, send, staff, stored
 from playwright.sync_api import expect
@@ -83,16 +85,43 @@ def test_devices_the_audit_log_and_the_share_of_false_alerts(console, sound, hea
     expect(page.get_by_role("row", name="가나다")).to_contain_text("1 Not in a known form")
     sound(page)
     page.once("dialog", lambda it: it.accept())
-    page.get_by_role("button", name="Revoke").click()
+    page.get_by_role("button", name="Disconnect").click()
     expect(page.get_by_text("No device here")).to_be_visible()
     assert stored("devices")["revoked"].item()
     page.get_by_role("link", name="Audit log").click()
     page.get_by_label("Resident's id").fill("p1")
-    page.get_by_label("User name").fill("head")
+    page.get_by_label("user name").fill("head")
     page.keyboard.press("Enter")
-    expect(page.locator("tbody tr")).to_contain_text(["Revoked a device", "Viewed Devices"])
+    expect(page.locator("tbody tr")).to_contain_text(["Disconnected a device", "Viewed Devices"])
     expect(page.locator("tbody tr")).to_have_count(2)
     sound(page)
     page.get_by_role("link", name="Health").click()
     expect(page.get_by_role("row", name="SOS")).to_contain_text("25%")
     sound(page)
+
+
+def test_the_audit_log_is_in_the_readers_words_and_names_people(console, head):
+    resident(name="가나다")("alarm=sos")
+    alert = Alert.objects.get().pk
+    page = console(head, "/today", lang="ko")
+    tabs = (f"/residents/{it}/p1" for it in ("details", "consent", "erase", "track"))
+    for path in ("/today/print", f"/today/alerts/{alert}", "/resident/p1", *tabs, "/today/put-off", "/residents"):
+        assert page.request.get(path).ok
+    states.resolve(head, alert, "false")
+    page.goto("/admin/audit?person=p1")
+    done = page.locator("td:nth-child(3)").all_inner_texts()
+    assert len(done) > 10 and [it for it in done if re.search("[a-z]", it)] == []
+    assert {f"알림 종결 {alert}: 오경보", "조회 파기 전 확인 화면"} <= set(done)
+    assert set(page.locator("td:nth-child(4)").all_inner_texts()) == {"가나다 (p1)"}
+    assert "@" not in page.inner_text("table")
+
+
+def test_a_year_of_two_digits_is_refused(console, head):
+    page = console(head, "/admin/audit?day=0001-01-01")
+    expect(page.locator(".errorlist")).to_contain_text("four digits")
+    page.goto("/admin/roster")
+    page.fill("#duty_start", "0026-03-02T09:00")
+    page.fill("#duty_end", "0026-03-03T09:00")
+    page.get_by_role("button", name="Add duty").click()
+    expect(page.locator(".errorlist")).to_have_count(2)
+    assert not Duty.objects.exists()

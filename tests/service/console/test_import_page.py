@@ -57,6 +57,18 @@ def test_a_column_is_matched_by_hand_previewed_and_stored(console, sound, file):
     expect(console(staff("other"), page.url, refused=True).get_by_role("heading")).to_have_text("Nothing is here")
 
 
+def test_a_file_is_dropped_on_the_page(console):
+    page = console(staff("nurse"), "/import")
+    with page.expect_navigation():
+        page.evaluate("""() => {
+            const dataTransfer = new DataTransfer();
+            dataTransfer.items.add(new File(["person,name\\np1,가나다"], "people.csv"));
+            document.dispatchEvent(new DragEvent("drop", { dataTransfer }));
+        }""")
+    work(page)
+    expect(page.get_by_role("row", name="p1 가나다")).to_be_visible()
+
+
 def test_a_template_can_be_filled_and_read(console, tmp_path):
     page = console(staff("nurse"), "/import", lang="ko")
     with page.expect_download() as download:
@@ -90,7 +102,7 @@ def test_from_an_empty_install_to_a_first_brief_with_no_terminal(serve, browser,
     page.get_by_role("button", name="Check again").click()
     page.get_by_label("Disease", exact=True).first.select_option("influenza")
     page.get_by_role("button", name="Store").click()
-    page.get_by_role("link", name="See the list").click()
+    page.get_by_role("link", name="Go to Today").click()
     expect(page.get_by_role("main")).to_contain_text("2021-09-11")
     expect(page.get_by_role("main")).to_contain_text("Left the safe zone")
     page.close()

@@ -13,7 +13,7 @@ from playwright.sync_api import expect
 from dolbom.service import attention, monthly
 from dolbom.service.alerts import setup, states
 from dolbom.service.console.signing_in import BACKEND
-from dolbom.service.models import Alert, Audit, Brief, Contact, Item, Job, Parcel, Resident, Snooze, Watch
+from dolbom.service.models import Alert, Audit, Brief, Contact, Item, Job, Parcel, Resident, Snooze, User, Watch
 from dolbom.service.night import jobs
 from dolbom.service.registry import staffing
 from dolbom.tables import encoded
@@ -67,7 +67,7 @@ def test_each_answer_is_one_click(console, sound):
     page.fill(f"#alert-{sos.pk}-note", MARKUP)
     page.keyboard.press("Enter")
     page.press(f"#alert-{sos.pk}-false", "Enter")
-    expect(page.get_by_text("Closed as a false alarm")).to_be_visible()
+    expect(page.get_by_text("Closed as false")).to_be_visible()
     assert list(sos.changes.filter(what="resolved").values_list("note", flat=True)) == [MARKUP]
 
     page.click(f"#alert-{night.pk}-take")
@@ -150,9 +150,17 @@ def test_all_that_makes_the_list_incomplete_shows(console, sound, receiver):
     page = console(nurse, "/today")
     shown = page.inner_text("main")
     told = ["Not delivered daughter", "did not arrive for 1 ", "Reached nobody", "Withdrawn", "1 log cannot be judged"]
-    told += ["Row 4 is bad.", "It needs: cases", "not of today", "could not be built", "still being judged"]
+    told += [
+        "could not be checked",
+        "It needs: Case counts",
+        "not of today",
+        "could not be built",
+        "still being judged",
+    ]
     assert [it for it in told if it not in shown] == []
     assert page.locator("#warnings .notice").count() == 7
+    # A problem may quote another nurse's resident.
+    assert "Row 4" not in shown and "Row 4 is bad." in client(staff("head", "admin")).get("/today?lang=en").text
     sound(page)
     page.get_by_role("link", name="See whose").click()
     expect(page.locator("dt")).to_have_text(f"b {MARKUP}")
@@ -247,3 +255,17 @@ def test_the_months_totals_give_no_small_count_away(console):
     sheet = pl.read_excel(io.BytesIO(download.value.path().read_bytes()))
     assert sheet.drop_nulls("Count")["Item", "Count"].rows() == [("SOS", 6), ("Sum", 6)]
     assert client(nurse).get("/today/totals?month=0000-13").status_code == 400
+
+
+def test_a_nurse_is_shown_and_found_by_name_though_the_record_has_their_user_name():
+    kim, head = staff("kim"), client(staff("head", "admin"))
+    User.objects.filter(pk=kim.user.pk).update(name="간호사 하나")
+    people("a")
+    alert("a")
+    assert "Nurse: 간호사 하나" in head.get("/today", {"q": "하나", "lang": "en"}).text
+
+
+def test_the_progress_of_an_upload_is_for_whoever_sent_it():
+    kim = staff("kim")
+    job = Job.objects.create(kind="check", user=kim.user)
+    assert [client(it).get(f"/jobs/{job.pk}").status_code for it in (kim, staff("lee"))] == [200, 404]

@@ -20,7 +20,7 @@ PROGRAMMES = pl.DataFrame(
 
 def test_an_empty_centre_says_what_to_do(console, sound):
     page = console(staff("nurse"), "/welfare")
-    for tab in ("Survey and programmes", "Search programmes", "May be missing out"):
+    for tab in ("Survey and programmes", "Search programmes", "May be missing a benefit"):
         page.get_by_role("link", name=tab).click()
         expect(page.get_by_text("An admin imports them")).to_be_visible()
     sound(page)
@@ -52,7 +52,7 @@ def test_a_residents_answers_are_saved_and_what_they_have_or_declined_is_not_off
     page.once("dialog", lambda it: it.accept())
     page.get_by_role("button", name="Has it now").first.click()
     expect(page.get_by_text("Has now: 독거노인 도시락 배달")).to_be_visible()
-    page.get_by_role("button", name="Does not want it").click()
+    page.get_by_role("button", name="Not wanted").click()
     expect(page.get_by_text("No programme is open to them")).to_be_visible()
     sound(page)
     assert stored("people")["age", "alone"].row(0) == (80, "yes")
@@ -80,12 +80,16 @@ def test_gaps_are_worked_through_and_a_decline_outlasts_the_night(console, sound
     sound(page)
     first = page.locator(".gap").first
     gap = first.locator("h2").inner_text(), first.locator("h3").inner_text()
-    first.get_by_role("button", name="Does not want it").click()
+    first.get_by_role("button", name="Not wanted").click()
     for _ in range(2):
         expect(page.locator(".gap").first).to_be_visible()
         assert gap not in zip(*(page.locator(f".gap {it}").all_inner_texts() for it in ("h2", "h3")), strict=True)
         jobs.run(jobs.ask("brief").pk)
         page.reload()
+    name = first.locator("h2").inner_text()
+    first.get_by_role("button", name="Snooze 30 days").click()
+    expect(page.locator("#notices")).to_contain_text(name)
+    assert name not in page.locator(".gap h2").all_inner_texts()
     page.get_by_role("link", name="Sheet to print").first.click()
     expect(page.locator(".sheet li").first).to_be_visible(timeout=60_000)
     sound(page)
