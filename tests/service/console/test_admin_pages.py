@@ -101,7 +101,8 @@ def test_devices_the_audit_log_and_the_share_of_false_alerts(console, sound, hea
 
 
 def test_the_audit_log_is_in_the_readers_words_and_names_people(console, head):
-    resident(name="가나다")("alarm=sos")
+    resident()("alarm=sos")
+    load("people", "person name\np1 가나다")
     alert = Alert.objects.get().pk
     page = console(head, "/today", lang="ko")
     tabs = (f"/residents/{it}/p1" for it in ("details", "consent", "erase", "track"))
