@@ -230,9 +230,8 @@ def measure(server, repeats):
     eventually(lambda: not server.sql("SELECT 1 FROM service_job WHERE state IN ('waiting', 'running')"), 600)
     eventually(server.judged, 600)
     assert not server.sql("SELECT problems FROM service_job WHERE state = 'failed'")
-    print(
-        *(f"{server.sql(f'SELECT count(*) FROM service_{it}')[0][0]:,} {it}s" for it in ("resident", "alert", "item"))
-    )
+    for table in ("resident", "alert", "item"):
+        print(f"{server.sql(f'SELECT count(*) FROM service_{table}')[0][0]:,} {table}s")
     pages(server, cookies, ids, repeats)
     with sync_playwright() as playwright:
         window = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_context(base_url=server.url)
