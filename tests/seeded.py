@@ -7,6 +7,7 @@ from django.core.files.base import ContentFile
 from django.utils import timezone
 
 from dolbom.service import accounts
+from dolbom.service.access import Viewer
 from dolbom.service.alerts import channels, links, setup, states
 from dolbom.service.models import Alert, Brief, Guardian, Item, Record, User
 from dolbom.service.night import jobs
@@ -63,7 +64,6 @@ def seed(channel):
             brief=brief, rank=rank, person_id=PERSON, kind=kind, urgency="week", reason=why, action=action
         )
     issued = {name: accounts.add_token(ADMIN, name) for name in viewers}
-    (upload := uploads.receive(viewers["admin"], [ContentFile(b"person\np3", "people.csv")])).save()
     theirs = {
         "person": PERSON,
         "guardian": guardian.pk,
@@ -78,7 +78,6 @@ def seed(channel):
         "now": hour_ago,
         "channel": way.pk,
         "user": User.objects.get(username="spare").pk,
-        "upload": upload.key,
         "channel_url": channel,
         "job": jobs.ask("brief", viewers["admin"].user).pk,
         "token": accounts.add_token(ADMIN, "spare").token.pk,
@@ -89,3 +88,10 @@ def seed(channel):
         "welcome_link": accounts.invite(ADMIN, "spare").rpartition("/")[2],
     }
     return theirs, rest | {"secrets": {name: it.secret for name, it in issued.items()}}
+
+
+def upload():
+    """The admin's. It is a folder, which each test begins without."""
+    admin = Viewer.of(User.objects.get(username="admin"), "127.0.0.1")
+    (dropped := uploads.receive(admin, [ContentFile(b"person\np3", "people.csv")])).save()
+    return dropped.key

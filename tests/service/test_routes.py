@@ -18,7 +18,7 @@ from django.test import Client, override_settings
 from django.urls import Resolver404, URLResolver, get_resolver, path, resolve
 from django.utils import timezone
 from routes import CARERS, Route, every_route
-from seeded import CARE, IDENTITY, PASSWORD, PERSON, USERS, seed
+from seeded import CARE, IDENTITY, PASSWORD, PERSON, USERS, seed, upload
 from servers import Receiver
 
 from dolbom.service import health, web
@@ -46,6 +46,7 @@ class Walker:
         else:
             self.copy.backup(connection.connection)
         Pulse.objects.update(at=timezone.now())
+        self.ids["upload"] = upload()
 
     def filled(self, value, escape=str):
         if isinstance(value, dict):

@@ -29,6 +29,10 @@ class Form(forms.Form):
             key = f"{self.family}.{name}" if f"{self.family}.{name}" in words else f"field.{name}"
             field.label, field.help_text = words[key], words.get(f"{key}_hint", "")
 
+    def field_for(self, column: str) -> str | None:
+        """Beside which a problem with this column is shown."""
+        return column if column in self.fields else None
+
 
 def choices(family: str, values: Any) -> Any:
     """Worded when the form is shown, in the language of the request."""
@@ -65,7 +69,7 @@ def row_to(request: HttpRequest, do: str) -> int | None:
 
 
 @contextmanager
-def attempt(request: HttpRequest, form: forms.BaseForm | None = None) -> Iterator[None]:
+def attempt(request: HttpRequest, form: Form | None = None) -> Iterator[None]:
     """Bad input ends the block. It is shown on the form, or else on the next page, where notes go too."""
     with collecting_notes() as notes:
         try:
@@ -78,7 +82,7 @@ def attempt(request: HttpRequest, form: forms.BaseForm | None = None) -> Iterato
                 if form is None:
                     messages.error(request, text)
                 else:
-                    form.add_error(name if name in form.fields else None, text)
+                    form.add_error(form.field_for(name), text)
         finally:
             for note in notes:
                 messages.info(request, type(note)(note.what).in_words())

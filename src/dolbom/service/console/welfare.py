@@ -99,6 +99,9 @@ class Survey(Form):
             field.label, field.required = label, False
             self.fields[f"q{n}"] = field
 
+    def field_for(self, column: str) -> str | None:
+        return next((f"q{n}" for n, it in enumerate(self.asked) if it.column == column), None)
+
     def answers(self, names: Any) -> dict[str, str]:
         given = ((self.asked[int(name[1:])].column, self.cleaned_data[name]) for name in names)
         return {column: "" if value is None else str(value) for column, value in given}

@@ -34,6 +34,8 @@ def checks() -> Iterator[Check]:
 
 
 def _deliveries(ways: list[Channel]) -> Iterator[Check]:
+    if config().demo:  # it is meant to send nothing
+        return
     recent = Message.objects.filter(created__gt=timezone.now() - DAY)
     for channel in ways:
         tried = Message.objects.filter(Q(state=State.SENT) | ~Q(error__in=("", "cap")), channel=channel, attempts__gt=0)
