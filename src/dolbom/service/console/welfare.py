@@ -15,7 +15,7 @@ from django.utils.http import url_has_allowed_host_and_scheme
 from django.utils.safestring import mark_safe
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
-from dolbom.report.welfare_sheets import sheet_markup
+from dolbom.report.welfare_sheets import Offer, sheet_markup
 from dolbom.service import analysis, attention
 from dolbom.service.access import CARERS, NotFound, Viewer
 from dolbom.service.console.forms import Form, attempt, choices, done
@@ -133,7 +133,12 @@ def survey(request: HttpRequest, viewer: Viewer, person: str | None = None) -> H
 
 def _offered(offers: Any) -> dict[str, Any]:
     rows = list(zip(offers.programmes, offers.sheet.offers, strict=True)) if offers else []
-    return {"offers": offers, "rows": [(code, score and round(100 * score), offer) for (code, score), offer in rows]}
+    return {"offers": offers, "rows": [(code, _share(score, offer), offer) for (code, score), offer in rows]}
+
+
+def _share(score: float | None, offer: Offer) -> int | None:
+    """Not beside a reason that gives a share of its own."""
+    return round(100 * score) if score and all(it["key"] != "reason.offer_uptake" for it in offer.lines) else None
 
 
 @require_safe
