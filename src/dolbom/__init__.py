@@ -7,7 +7,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from dolbom import brief, forecast, home, report, risk, town, tracks, welfare
+    from dolbom import brief, forecast, home, parts, report, risk, town, tracks, welfare
     from dolbom.tables import InputError, InputNote, in_words, read, write
 
 __all__ = [
@@ -17,6 +17,7 @@ __all__ = [
     "forecast",
     "home",
     "in_words",
+    "parts",
     "read",
     "report",
     "risk",

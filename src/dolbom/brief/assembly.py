@@ -4,7 +4,7 @@ import os
 import traceback
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import date, timedelta
 from pathlib import Path
 
@@ -20,6 +20,7 @@ from dolbom.brief.items import ITEMS, Outcome, Request, Tables
 from dolbom.brief.movement import located
 from dolbom.brief.outings import from_tracks
 from dolbom.brief.ranking import rank
+from dolbom.parts import drafted
 from dolbom.risk import Settings
 from dolbom.risk.diseases import known_as
 from dolbom.tables import TABLES, InputError, Problem, Reader, collecting_notes, pick, refuse
@@ -99,15 +100,15 @@ def build(
     used = {name for recipe in RECIPES.values() for name in (*recipe.needs, *recipe.takes, *recipe.borrows)}
     ignored += [path for name in files.keys() - used for path in files[name]]
     with collecting_notes() as notes:
-        drafts = {name: reader.draft(paths, TABLES[name]) for name, paths in files.items() if name in used}
+        drafts, logs = drafted(reader, {name: paths for name, paths in files.items() if name in used})
         # A day ahead, since this machine's clock may be west of the centre's.
-        chosen_day = chosen_day or last_day(drafts, date.today() + timedelta(1))
+        chosen_day = chosen_day or last_day(drafts, date.today() + timedelta(1), logs)
     if not any(draft.problems for draft in drafts.values()) and (unused := reader.unused_columns()):
         raise InputError(unused)
     unread = [Problem(phrase("note.unused_files", files=sorted(p.name for p in ignored)[:20]))] if ignored else []
     notes += unread
 
-    request = Request(chosen_day or date.today(), diseases, settings, cumulative, seed)
+    request = Request(chosen_day or date.today(), diseases, settings, cumulative, seed, logs=logs)
     names = progress.track(RECIPES, phrase("progress.brief"), len(RECIPES))
     sections = [_section(name, drafts, request) for name in names]
     if not any(section.outcome for section in sections):
@@ -138,8 +139,8 @@ def sections(
     declined: pl.DataFrame | None = None,
 ) -> list[Section]:
     """Some of the sections, from tables in memory. No `declined` programme is offered to its person."""
-    request, reader = Request(on, disease or [], Settings(), None, 0, declined), Reader()
-    drafts = {name: reader.draft(rows, TABLES[name]) for name, rows in tables.items()}
+    drafts, logs = drafted(Reader(), tables)
+    request = Request(on, disease or [], Settings(), None, 0, declined, logs)
     return [_section(name, drafts, request) for name in progress.track(names, phrase("progress.brief"), len(names))]
 
 
@@ -161,7 +162,9 @@ def _section(name: str, drafts: dict[str, Draft], request: Request) -> Section:
             tables = Reader.finish(
                 {table: drafts[table] for table in (*recipe.needs, *recipe.takes, *borrowed) if table in drafts}
             )
-            return Section(name, recipe.run(tables, request), notes=notes)
+            logs = {table: log for table, log in request.logs.items() if table in tables}
+            tables = {table: rows for table, rows in tables.items() if table not in logs}
+            return Section(name, recipe.run(tables, replace(request, logs=logs)), notes=notes)
         except InputError as error:
             return Section(name, problems=error.problems, notes=notes)
         except Exception as error:

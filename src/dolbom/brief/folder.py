@@ -1,11 +1,13 @@
 """A centre's folder: files named after tables, or subfolders of them."""
 
 from collections import defaultdict
+from collections.abc import Mapping
 from datetime import date, timedelta
 from pathlib import Path
 
 import polars as pl
 
+from dolbom.parts import Log
 from dolbom.tables import TABLES, Problem, note
 from dolbom.tables.draft import Draft
 from dolbom.tables.sheets import SUFFIXES, split_name
@@ -44,7 +46,7 @@ def find_tables(folder: Path) -> tuple[dict[str, list[Path]], list[Path]]:
     return dict(found), others
 
 
-def last_day(drafts: dict[str, Draft], today: date) -> date | None:
+def last_day(drafts: dict[str, Draft], today: date, logs: Mapping[str, Log] | None = None) -> date | None:
     """The last day on which anything was recorded. A date still to come is a slip, or a row made ready.
 
     Visits may be booked ahead, so they set the day only where nothing is recorded daily.
@@ -52,20 +54,26 @@ def last_day(drafts: dict[str, Draft], today: date) -> date | None:
     days = {}
     for name, draft in drafts.items():
         if name in DATED and draft.has(DATED[name]):
-            rows = draft.frame.drop_nulls("cases") if name == "cases" and draft.has("cases") else draft.frame
-            dates = rows[DATED[name]].dt.date()
-            if later := (dates > today).sum():
+            counts = _rows_by_day(draft, (logs or {}).get(name))
+            if later := counts.filter(C("day") > today)["count"].sum():
                 note(Problem(phrase("note.future_rows", count=later), draft.source))
-            dates = dates.filter(dates <= today)
-            days[name] = _last_logged(dates, draft.source) if DATED[name] == "time" else dates.max()
+            counts = counts.filter(C("day") <= today).sort("day")
+            days[name] = _last_logged(counts, draft.source) if DATED[name] == "time" else counts["day"].max()
     if days.keys() & {"fixes", "events", "motion", "cases"}:
         days.pop("visits", None)
     return max((day for day in days.values() if isinstance(day, date)), default=None)
 
 
-def _last_logged(dates: pl.Series, source: str) -> date | None:
+def _rows_by_day(draft: Draft, log: Log | None) -> pl.DataFrame:
+    if log and (log.shelf or draft.has("person")):
+        return log.days.group_by(day="date").agg(count=C("rows").sum())
+    name = draft.table.name
+    rows = draft.frame.drop_nulls("cases") if name == "cases" and draft.has("cases") else draft.frame
+    return rows[DATED[name]].dt.date().alias("day").value_counts()
+
+
+def _last_logged(days: pl.DataFrame, source: str) -> date | None:
     """A few rows, days after all the others, come from a device whose clock is wrong."""
-    days = dates.drop_nulls().alias("day").value_counts().sort("day")
     stray = (C("count") < C("count").median() / 100) & (C("day").diff() > timedelta(1))
     strays = days.filter(stray.fill_null(False).cum_min(reverse=True))
     if len(strays):

@@ -1,7 +1,8 @@
 """The section on homes. Each is judged on its whole log, so an episode that is still open is never out of sight."""
 
 from datetime import datetime, timedelta
-from typing import Any, cast
+from functools import partial
+from typing import Any, NamedTuple, cast
 
 import polars as pl
 
@@ -17,44 +18,57 @@ from dolbom.brief.devices import (
     to_chart,
 )
 from dolbom.brief.items import Outcome, Request, Tables, Urgency, items
+from dolbom.home.activity import fired
 from dolbom.home.routine.profile import TICK
+from dolbom.parts import Log, by_people, stacked
 from dolbom.tables import collecting_notes, note, reason
 from dolbom.tables.reasons import minute
 from dolbom.tables.times import on_clock_of
 from dolbom.words import phrase
 
 C = pl.col
-DATED = {"events": "time", "heartbeats": "time", "false_alerts": "date"}
 USUAL_FROM = timedelta(days=28)
 OUTAGE, MOSTLY = timedelta(hours=18), 0.75  # longer than any night; the share of a stillness that it must cover
 CAUSE = C("reason").str.json_path_match("$.key")
 STILL, FAULT = C("kind") == "inactivity", C("kind") == "device_silent"
 
 
-def from_home(tables: Tables, request: Request) -> Outcome:
-    given: dict[str, Any] = {
-        name: rows.filter(C(DATED[name]).dt.date() <= request.on) if name in DATED else rows
-        for name, rows in tables.items()
-    }
-    events = given.pop("events")
-    if events.is_empty():
-        nothing = phrase("summary.nothing_yet")
-        return Outcome(items(events.clear()), nothing, events.clear(), nothing)
-    until = _complete_until(events, given.get("heartbeats"))
-    if "heartbeats" in given and _cut_short(given["heartbeats"], until):
-        note(phrase("note.heartbeats_end", last=f"{given.pop('heartbeats')['time'].max():%m-%d %H:%M}"))
-    with collecting_notes():  # detection tells of the rows at rest
-        fired = home.activity(events)
-    homes = fired.group_by("person").agg(moved=C("time").max(), weight=C("time").dt.date().n_unique())
+class Seen(NamedTuple):
+    """Of a group: findings, when each of the `homes` last moved, and `spans` of its rows that hold no outage."""
 
-    found = _detected(events, until, given).join(homes.drop("weight"), "person", how="left", maintain_order="left")
+    found: pl.DataFrame
+    homes: pl.DataFrame
+    spans: pl.DataFrame
+
+
+def from_home(tables: Tables, request: Request) -> Outcome:
+    given = {
+        name: rows.filter(C("date") <= request.on) if name == "false_alerts" else rows for name, rows in tables.items()
+    }
+    logs = {name: log.through(request.on) for name, log in request.logs.items()}
+    events = logs.pop("events")
+    if events.days.is_empty():
+        nothing = phrase("summary.nothing_yet")
+        return Outcome(items(events.frame), nothing, events.frame, nothing)
+    beats = logs.get("heartbeats")
+    until = _complete_until(events.days, beats.days if beats else None)
+    if beats and _cut_short(beats, until):
+        note(
+            phrase(
+                "note.heartbeats_end", last=f"{cast(datetime, logs.pop('heartbeats').days['time'].max()):%m-%d %H:%M}"
+            )
+        )
+    seen = by_people(partial(_seen, until=until, **given), events, only=None, **logs)
+    found, homes, spans = map(pl.concat, zip(*seen, strict=True))
+
+    found = found.join(homes.drop("weight"), "person", how="left", maintain_order="left")
     running = C("end") > C("until") - timedelta(seconds=TICK)
     # Stillness is no longer counted once the devices fail, but only movement ends it.
     found = found.with_columns(open=(FAULT & running) | (STILL & (running | (C("end") > C("moved")))).fill_null(False))
     found = found.filter(C("open") | (recent("end", request) & (~FAULT | (CAUSE == "reason.stuck_sensor"))))
-    found = _without_outages(found, events)
+    found = _without_outages(found, spans)
     listed = _listed(found)
-    unexplained = gone_silent(fired, heard_until(events, request, until), "sensors")
+    unexplained = gone_silent(homes.rename({"moved": "time"}), heard_until(spans, request, until), "sensors")
     unexplained = unexplained.join(
         found.filter(C("open") & (STILL | (CAUSE == "reason.dead_hub"))), "person", how="anti"
     )
@@ -62,14 +76,30 @@ def from_home(tables: Tables, request: Request) -> Outcome:
     episodes = listed.remove(FAULT)
     summary = phrase(
         "summary.home",
-        homes=events["person"].n_unique(),
+        homes=len(events.people),
         active=homes.filter(recent("moved", request)).height,
         until=f"{until:%m-%d %H:%M}",
         flagged=episodes["person"].n_unique(),
     )
-    evidence = _by_hour(fired, found.remove(FAULT), to_chart(episodes, homes), request)
-    rows = pl.concat([listed, _gone_out(unexplained, fired, given)])
+    shown = to_chart(episodes, homes)
+    evidence = _by_hour(_fired(events.of(shown["person"].to_list())), found.remove(FAULT), shown, request)
+    rows = pl.concat(
+        [listed, _gone_out(unexplained.join(homes.drop("weight"), "person"), events, given.get("sensors"))]
+    )
     return Outcome(rows, summary, evidence, ended_early(until, request.on))
+
+
+def _seen(events: pl.DataFrame, until: datetime, **given: Any) -> Seen:
+    homes = _fired(events).group_by("person").agg(moved=C("time").max(), weight=C("time").dt.date().n_unique())
+    span = C("time").dt.epoch("s") // int(OUTAGE.total_seconds())
+    spans = events.group_by("person", span=span, after=C("time") > until).agg(C("time").max(), first=C("time").min())
+    return Seen(_detected(events, until, given), homes, spans.select("person", "first", "time"))
+
+
+def _fired(events: pl.DataFrame) -> pl.DataFrame:
+    with collecting_notes():  # detection tells of the rows at rest
+        counts = fired(events)
+    return events if counts is None else events.filter(counts > 0)
 
 
 def _complete_until(events: pl.DataFrame, beats: pl.DataFrame | None) -> datetime:
@@ -81,13 +111,17 @@ def _complete_until(events: pl.DataFrame, beats: pl.DataFrame | None) -> datetim
     return max(cast(datetime, log["time"].max()) for log in logs if len(log))
 
 
-def _cut_short(beats: pl.DataFrame, until: datetime) -> bool:
+def _cut_short(beats: Log, until: datetime) -> bool:
     """Whether the heartbeats were exported before the events, so that every hub would pass for dead."""
-    if reporting(beats) < CROWD:
+    if reporting(beats.days) < CROWD:
         return False
+    interval = stacked(_intervals, beats)["time"].median()
+    return isinstance(interval, timedelta) and until - cast(datetime, beats.days["time"].max()) > 1.5 * interval
+
+
+def _intervals(beats: pl.DataFrame) -> pl.DataFrame:
     device = [name for name in ("person", "sensor") if name in beats]
-    interval = beats.group_by(device).agg(C("time").unique().sort().diff().median())["time"].median()
-    return isinstance(interval, timedelta) and until - cast(datetime, beats["time"].max()) > 1.5 * interval
+    return beats.group_by(device).agg(C("time").unique().sort().diff().median())
 
 
 def _detected(events: pl.DataFrame, until: datetime, given: dict[str, Any]) -> pl.DataFrame:
@@ -105,14 +139,17 @@ def _detected(events: pl.DataFrame, until: datetime, given: dict[str, Any]) -> p
     return pl.concat([found.remove(ahead), own.filter(ahead)])
 
 
-def _without_outages(found: pl.DataFrame, events: pl.DataFrame) -> pl.DataFrame:
+def _without_outages(found: pl.DataFrame, spans: pl.DataFrame) -> pl.DataFrame:
     """Stillness that has ended, and that a whole crowd of homes shared, was a gap in the collecting."""
-    times = events.select(C("time").sort())
-    gaps = times.select(last=C("time").shift(), next="time").filter(C("next") - C("last") >= OUTAGE)
+    gaps = (
+        spans.sort("first")
+        .select(last=C("time").cum_max().shift(), next="first")
+        .filter(C("next") - C("last") >= OUTAGE)
+    )
     for last, following in gaps.rows():
         covered = pl.min_horizontal("end", pl.lit(following)) - pl.max_horizontal("start", pl.lit(last))
         shared = STILL & ~C("open") & (covered > (C("end") - C("start")) * MOSTLY)
-        if len(found.filter(shared)) and reporting(events.filter(C("time") <= last)) >= CROWD:
+        if len(found.filter(shared)) and reporting(spans.filter(C("time") <= last)) >= CROWD:
             note(phrase("note.outage", start=f"{last:%m-%d %H:%M}", end=f"{following:%m-%d %H:%M}"))
             found = found.remove(shared)
     return found
@@ -137,28 +174,32 @@ def _listed(found: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def _gone_out(silent: pl.DataFrame, events: pl.DataFrame, given: dict[str, Any]) -> pl.DataFrame:
+def _gone_out(silent: pl.DataFrame, events: Log, sensors: pl.DataFrame | None) -> pl.DataFrame:
     """Silent homes' items, reworded where the silence began at an exit."""
     if silent.is_empty():
-        return silent
-    theirs = events.join(silent, "person", how="semi")
-    with collecting_notes():
-        profiles = home.learn(theirs, sensors=given.get("sensors"))
-    out = C("person").is_in([person for person, profile in profiles.items() if profile.home["out"][0]])
+        return items(silent)
+    groups = by_people(partial(_who_is_out, sensors=sensors), events, only=silent["person"].to_list())
+    out = C("person").is_in([person for group in groups for person in group])
     return items(
-        silent.join(theirs.group_by("person").agg(C("time").max()), "person"),
-        reason=pl.when(out).then(reason("reason.went_out", last=minute("time"))).otherwise("reason"),
+        silent,
+        reason=pl.when(out).then(reason("reason.went_out", last=minute("moved"))).otherwise("reason"),
         action=pl.when(out).then(reason("action.went_out")).otherwise("action"),
     )
+
+
+def _who_is_out(events: pl.DataFrame, sensors: pl.DataFrame | None) -> list[str]:
+    with collecting_notes():
+        profiles = home.learn(home.activity(events), sensors=sensors)
+    return [person for person, profile in profiles.items() if profile.home["out"][0]]
 
 
 def _hour(column: str) -> pl.Expr:
     return C(column).dt.replace_time_zone(None).dt.truncate("1h")
 
 
-def _by_hour(fired: pl.DataFrame, found: pl.DataFrame, shown: pl.DataFrame, request: Request) -> pl.DataFrame:
+def _by_hour(moves: pl.DataFrame, found: pl.DataFrame, shown: pl.DataFrame, request: Request) -> pl.DataFrame:
     """Events in each hour of the two days, beside the mean for that hour on the days before."""
-    clock = fired.join(shown, "person").with_columns(_hour("time"))
+    clock = moves.join(shown, "person").with_columns(_hour("time"))
     earlier = (
         clock.remove(recent("time", request))
         .filter(C("time") > C("time").max().over("person") - USUAL_FROM)

@@ -1,13 +1,14 @@
 """What every section takes and gives."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from datetime import date
 from enum import IntEnum
 
 import polars as pl
 
 from dolbom import welfare
+from dolbom.parts import Log
 from dolbom.risk import Settings
 from dolbom.words import Phrase
 
@@ -41,6 +42,7 @@ class Request:
     cumulative: bool | None
     seed: int
     declined: pl.DataFrame | None = None  # each person and programme that is not to be offered
+    logs: Mapping[str, Log] = field(default_factory=dict)  # the section's, which are not among its tables
 
 
 @dataclass(frozen=True)

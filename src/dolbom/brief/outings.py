@@ -1,13 +1,16 @@
 """The section on GPS: people who left their zone, or wandered."""
 
+from dataclasses import replace
 from datetime import UTC, datetime, time
-from typing import cast
+from functools import partial
+from typing import NamedTuple, cast
 
 import polars as pl
 
 from dolbom import tracks
 from dolbom.brief.devices import LONG_SILENCE, SILENCE, at_least_the_day, gone_silent, recent, to_chart
 from dolbom.brief.items import Outcome, Request, Tables, Urgency, items
+from dolbom.parts import by_people
 from dolbom.tables import reason
 from dolbom.tables.layout import EVERYONE
 from dolbom.tables.times import on_clock_of
@@ -17,48 +20,71 @@ from dolbom.words import phrase
 C = pl.col
 HISTORY_DAYS = 45
 IN_HISTORY = C("time").dt.date().rank("dense", descending=True).over("person") <= HISTORY_DAYS
+STILL_OUT = C("reason").str.json_path_match("$.key") == "reason.left_zone"
+
+
+class Seen(NamedTuple):
+    """Of a group: findings, each person's `last` usable fix, who was `active` lately, and what may be `drawn`."""
+
+    found: pl.DataFrame
+    last: pl.DataFrame
+    active: pl.DataFrame
+    drawn: pl.DataFrame
 
 
 def from_tracks(tables: Tables, request: Request) -> Outcome:
-    fixes = tables["fixes"].filter(C("time").dt.date() <= request.on)
-    latest = fixes.filter(IN_HISTORY)
-    found, measured = tracks.watch(latest, tables.get("zones"), until=_complete_until(latest, request))
-    still_out = C("reason").str.json_path_match("$.key") == "reason.left_zone"
-    last_seen_out = still_out & (C("end") == C("end").filter(kind="left_zone").max().over("person"))
-    found = found.filter(
-        (recent("end", request) & ~still_out) | (last_seen_out & (C("end").dt.date() > request.on - LONG_SILENCE))
-    )
-    outings = items(
-        found,
-        urgency=pl.when(still_out).then(Urgency.NOW.value).otherwise(Urgency.TODAY.value),
-        weight="score",
-        action=pl.when(still_out)
-        .then(reason("action.left_zone"))
-        .when(kind="wandering")
-        .then(reason("action.wandering"))
-        .otherwise(reason("action.left_zone_and_back")),
-    )
-    usable = measured.filter(OUTSIDE | SHARP)
-    watched = [table.select("person") for table in (measured, tables.get("zones")) if table is not None]
+    fixes, zones = request.logs["fixes"].through(request.on), tables.get("zones")
+    look = partial(_seen, zones=zones, until=_complete_until(fixes.days, request), request=replace(request, logs={}))
+    found, last, active, drawn = map(pl.concat, zip(*by_people(look, fixes), strict=True))
+    outings, usable = _outings(found), last.drop_nulls("time")
+    watched = [table.select("person") for table in (last, zones) if table is not None]
     silent = [gone_silent(usable, at_least_the_day(usable, request), "gps"), _never_seen(pl.concat(watched), usable)]
-    measured = measured.filter(
-        recent("time", request)
-        | (C("time") >= C("time").max().over("person") - SILENCE) & C("person").is_in(found["person"].implode())
-    )
-    drawn = measured.drop_nulls("distance_m").filter(OUTSIDE | SHARP)
-    shown = to_chart(outings, drawn.group_by("person").agg(weight=C("beyond_m").max().fill_null(-float("inf"))))
     evidence = (
-        shown.join(drawn, "person", maintain_order="left_right")
+        _charted(outings, drawn)
         .group_by("person", C("time").dt.truncate("2m"), maintain_order=True)
         .agg(C("distance_m").max(), C("shape").last(), edge_m=(C("distance_m") - C("beyond_m")).max().round())
     )
     summary = phrase(
         "summary.tracks",
-        people=len({*measured["person"].unique(), *found["person"]}),
+        people=len({*active["person"], *found["person"]}),
         left=found.filter(kind="left_zone")["person"].n_unique(),
         wandered=found.filter(kind="wandering")["person"].n_unique(),
     )
     return Outcome(pl.concat([outings, *silent]), summary, evidence)
+
+
+def _seen(fixes: pl.DataFrame, zones: pl.DataFrame | None, until: datetime, request: Request) -> Seen:
+    found, measured = tracks.watch(fixes.filter(IN_HISTORY), zones, until=until)
+    last_seen_out = STILL_OUT & (C("end") == C("end").filter(kind="left_zone").max().over("person"))
+    found = found.filter(
+        (recent("end", request) & ~STILL_OUT) | (last_seen_out & (C("end").dt.date() > request.on - LONG_SILENCE))
+    )
+    last = measured.group_by("person").agg(C("time").filter(OUTSIDE | SHARP).max())
+    measured = measured.filter(
+        recent("time", request)
+        | (C("time") >= C("time").max().over("person") - SILENCE) & C("person").is_in(found["person"].implode())
+    )
+    drawn = measured.drop_nulls("distance_m").filter(OUTSIDE | SHARP)
+    # Whoever is charted out of everyone is charted out of their own group too.
+    return Seen(found, last, measured.select("person").unique(), _charted(_outings(found), drawn))
+
+
+def _outings(found: pl.DataFrame) -> pl.DataFrame:
+    return items(
+        found,
+        urgency=pl.when(STILL_OUT).then(Urgency.NOW.value).otherwise(Urgency.TODAY.value),
+        weight="score",
+        action=pl.when(STILL_OUT)
+        .then(reason("action.left_zone"))
+        .when(kind="wandering")
+        .then(reason("action.wandering"))
+        .otherwise(reason("action.left_zone_and_back")),
+    )
+
+
+def _charted(outings: pl.DataFrame, drawn: pl.DataFrame) -> pl.DataFrame:
+    shown = to_chart(outings, drawn.group_by("person").agg(weight=C("beyond_m").max().fill_null(-float("inf"))))
+    return shown.join(drawn, "person", maintain_order="left_right")
 
 
 def _complete_until(fixes: pl.DataFrame, request: Request) -> datetime:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 import dolbom
-from dolbom.cli.options import SEOUL, Columns, Cumulative, Diseases, Lang, OutFolder, RiskSettings, Seed, Tz
+from dolbom.cli.options import SEOUL, Cluster, Columns, Cumulative, Diseases, Lang, OutFolder, RiskSettings, Seed, Tz
 from dolbom.cli.outbreak import read_settings
 from dolbom.words import language, phrase, say
 
@@ -73,6 +73,7 @@ def brief(
     disease: Diseases = None,
     settings: RiskSettings = None,
     cumulative: Cumulative = None,
+    cluster: Cluster = None,
     tz: Tz = SEOUL,
     columns: Columns = None,
     seed: Seed = 0,
@@ -82,7 +83,7 @@ def brief(
     from dolbom.cli import terminal
     from dolbom.tables import TABLES
 
-    with terminal.command():
+    with terminal.command(cluster):
         terminal.spare(
             [path for path in folder.glob("*") if any(it.is_called(path.name) for it in TABLES.values())], [out]
         )

@@ -1,10 +1,11 @@
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
 
 import dolbom
-from dolbom.cli.options import SEOUL, Columns, Lang, Out, Seed, Tz
+from dolbom.cli.options import SEOUL, Cluster, Columns, Lang, Out, Seed, Tz
 
 Motion = Annotated[list[Path], typer.Argument(help="Files or folders of the motion table.")]
 
@@ -18,6 +19,7 @@ def falls(
         typer.Option(metavar="TIME", help="Judge only what is known by then. Default: the recording is over."),
     ] = None,
     worn: Annotated[Literal["wrist", "waist"] | None, typer.Option(help="Where the device is worn, if known.")] = None,
+    cluster: Cluster = None,
     tz: Tz = SEOUL,
     columns: Columns = None,
     seed: Seed = 0,
@@ -27,11 +29,12 @@ def falls(
     from dolbom.cli import terminal
     from dolbom.tables.sheets import bytes_of
 
-    with terminal.command():
+    with terminal.command(cluster):
         terminal.spare([model], [out])
         fitted = dolbom.home.FallModel.from_bytes(bytes_of(model), model.name) if model else None
-        table = terminal.read({"motion": motion}, tz, columns, terminal.table_file(out))["motion"]
-        findings = dolbom.home.falls(table, model=fitted, until=terminal.moment(until, tz), worn=worn)
+        _, logs = terminal.read_logs({"motion": motion}, tz, columns, terminal.table_file(out))
+        work = partial(dolbom.home.falls, model=fitted, until=terminal.moment(until, tz), worn=worn)
+        findings = dolbom.parts.stacked(work, logs["motion"])
     terminal.deliver(findings, out)
 
 

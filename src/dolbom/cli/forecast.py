@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 import dolbom
-from dolbom.cli.options import SEOUL, Columns, Cumulative, Lang, Out, Seed, Tz
+from dolbom.cli.options import SEOUL, Cluster, Columns, Cumulative, Lang, Out, Seed, Tz
 
 app = typer.Typer(help="Forecast cases by region.")
 
@@ -78,6 +78,7 @@ def backtest(
     weekly: Weekly = False,
     cumulative: Cumulative = None,
     country: Country = "KR",
+    cluster: Cluster = None,
     tz: Tz = SEOUL,
     columns: Columns = None,
     seed: Seed = 0,
@@ -88,7 +89,7 @@ def backtest(
     from dolbom.forecast.prediction import asking
     from dolbom.forecast.replay import replay, scores
 
-    with terminal.command():
+    with terminal.command(cluster):
         tables = terminal.read({"cases": cases, "flows": flows}, tz, columns, terminal.table_file(out, report))
         options = {"horizon": horizon, "weekly": weekly, "cumulative": cumulative, "country": country, "seed": seed}
         record = replay(

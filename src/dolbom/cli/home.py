@@ -1,4 +1,6 @@
 from datetime import UTC, datetime, timedelta
+from functools import partial
+from operator import methodcaller
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -6,13 +8,14 @@ import typer
 
 import dolbom
 from dolbom.cli import evaluation, falls
-from dolbom.cli.options import SEOUL, Autoencoder, Columns, Lang, Method, Out, Seed, Tz, Until
+from dolbom.cli.options import SEOUL, Autoencoder, Cluster, Columns, Lang, Method, Out, Seed, Tz, Until
 from dolbom.words import phrase
 
 if TYPE_CHECKING:
     import polars as pl
 
     from dolbom.home.detection import Options
+    from dolbom.parts import Log
 
 app = typer.Typer(help="Find abnormal behaviour in home sensor logs, and falls.")
 
@@ -40,6 +43,7 @@ def detect(
     method: Method = "routine",
     autoencoder: Autoencoder = "single",
     report: Report = None,
+    cluster: Cluster = None,
     tz: Tz = SEOUL,
     columns: Columns = None,
     seed: Seed = 0,
@@ -48,14 +52,14 @@ def detect(
     """Find sleepless nights, repetition, stillness, restless days and silent devices."""
     from dolbom.cli import terminal
 
-    with terminal.command():
+    with terminal.command(cluster):
         files = {"heartbeats": heartbeats, "sensors": sensors, "false_alerts": false_alerts}
-        log, options = _read(events, files, until, tz, columns, terminal.table_file(out, report))
+        log, beats, options = _read(events, files, until, tz, columns, terminal.table_file(out, report))
         options |= {"learn_days": learn_days, "false_alerts_per_month": false_alerts_per_month}
-        findings = dolbom.home.detect(
-            log, method=method, settings=dolbom.home.Settings(autoencoder=autoencoder), seed=seed, **options
-        )
-        pages = {report: dolbom.report.home_page(log, findings, **options)} if report else {}
+        settings = dolbom.home.Settings(autoencoder=autoencoder)
+        work = partial(dolbom.home.detect, method=method, settings=settings, seed=seed, **options)
+        findings = dolbom.parts.stacked(work, log, **beats)
+        pages = {report: _page(log, beats, findings, options)} if report else {}
     terminal.deliver(findings, out, pages=pages)
 
 
@@ -70,6 +74,7 @@ def days(
     false_alerts: FalseAlerts = None,
     until: Until = None,
     report: Report = None,
+    cluster: Cluster = None,
     tz: Tz = SEOUL,
     columns: Columns = None,
     seed: Seed = 0,
@@ -78,12 +83,12 @@ def days(
     """Say how unusual each day was, why, and what has been drifting."""
     from dolbom.cli import terminal
 
-    with terminal.command():
+    with terminal.command(cluster):
         files = {"heartbeats": heartbeats, "sensors": sensors, "false_alerts": false_alerts}
-        log, options = _read(events, files, until, tz, columns, terminal.table_file(out, report))
+        log, beats, options = _read(events, files, until, tz, columns, terminal.table_file(out, report))
         options |= {"learn_days": learn_days, "false_alerts_per_month": false_alerts_per_month}
-        scored = dolbom.home.days(log, **options)
-        pages = {report: dolbom.report.home_page(log, **options)} if report else {}
+        scored = dolbom.parts.stacked(partial(dolbom.home.days, **options), log, **beats)
+        pages = {report: _page(log, beats, None, options)} if report else {}
     terminal.deliver(scored, out, pages=pages)
 
 
@@ -99,26 +104,42 @@ def _read(
     tz: str,
     columns: list[str] | None,
     outputs: list[Path | None],
-) -> tuple["pl.DataFrame", "Options"]:
+) -> tuple["Log", dict[str, "Log"], "Options"]:
+    """The events, the heartbeats if any, and the rest."""
     from dolbom.cli import terminal
 
-    tables = terminal.read({"events": events, **files}, tz, columns, outputs)
-    for name in tables.keys() & {"events", "heartbeats"}:
-        tables[name] = _without_slips(tables[name], name)
-    return tables["events"], {
-        "heartbeats": tables.get("heartbeats"),
-        "sensors": tables.get("sensors"),
-        "false_alerts": tables.get("false_alerts"),
-        "until": terminal.moment(until, tz),
-    }
+    tables, logs = terminal.read_logs({"events": events, **files}, tz, columns, outputs)
+    logs = {name: _without_slips(log, name) for name, log in logs.items()}
+    return (
+        logs.pop("events"),
+        logs,
+        {
+            "sensors": tables.get("sensors"),
+            "false_alerts": tables.get("false_alerts"),
+            "until": terminal.moment(until, tz),
+        },
+    )
 
 
-def _without_slips(log: "pl.DataFrame", name: str) -> "pl.DataFrame":
+def _without_slips(log: "Log", name: str) -> "Log":
     """A few rows from a clock that is set ahead would make a silence of the time up to them."""
+    import polars as pl
+
     from dolbom.tables import Problem, note
 
-    future = log["time"].dt.epoch("s") > (datetime.now(UTC) + timedelta(1)).timestamp()
-    if not 0 < (count := future.sum()) <= len(log) / 100:
+    future = pl.col("time").dt.epoch("s") > (datetime.now(UTC) + timedelta(1)).timestamp()
+    if not (log.days if log.shelf else log.frame).select(future.any()).item():
+        return log
+    count, rows = dolbom.parts.stacked(methodcaller("select", future.sum(), pl.len()), log).cast(pl.Int64).sum().row(0)
+    if count > rows / 100:
         return log
     note(Problem(phrase("note.future_rows", count=count), name))
-    return log.filter(~future)
+    return log.where(~future)
+
+
+def _page(log: "Log", beats: dict[str, "Log"], findings: "pl.DataFrame | None", options: "Options") -> str:
+    from dolbom.report.rendering import people_shown
+
+    shown = people_shown(everyone := log.people, findings)
+    theirs: Options = {**options, "heartbeats": beats["heartbeats"].of(shown) if beats else None}
+    return dolbom.report.home_page(log.of(shown), findings, everyone=everyone, **theirs)

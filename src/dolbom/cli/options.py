@@ -47,6 +47,10 @@ Cumulative = Annotated[
     bool | None,
     typer.Option("--cumulative/--no-cumulative", help="Whether case counts are running totals.", show_default=False),
 ]
+Cluster = Annotated[
+    str | None,
+    typer.Option(metavar="ADDRESS", help="Share out the work: a Dask scheduler's tls://HOST:PORT, or local."),
+]
 People = Annotated[Path, typer.Option(help="The people table.")]
 Data = Annotated[
     Path | None,

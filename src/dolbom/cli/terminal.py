@@ -13,7 +13,7 @@ from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
 from rich.table import Table
 from rich.text import Text
 
-from dolbom import progress
+from dolbom import parts, progress
 from dolbom.tables import InputError, Reader, collecting_notes, in_words, refuse, times, to_bytes, write_files
 from dolbom.tables.times import with_iso_times
 from dolbom.tables.writer import write_csv, writer_for
@@ -25,12 +25,16 @@ Files = Path | Sequence[Path] | None
 
 
 @contextmanager
-def command(*, bars: bool = True) -> Iterator[None]:
+def command(cluster: str | None = None, *, bars: bool = True) -> Iterator[None]:
     """Show progress while the block runs and its notes after it. Bad input ends the program with one message."""
     problems = []
     with collecting_notes() as notes:
         try:
-            with _progress_bars() if bars else nullcontext(), progress.task(phrase("progress.working")):
+            with (
+                _progress_bars() if bars else nullcontext(),
+                progress.task(phrase("progress.working")),
+                nullcontext() if cluster is None else parts.cluster(cluster),
+            ):
                 yield
         except InputError as error:
             problems = error.problems
@@ -83,6 +87,14 @@ def read(
     """The tables that are given. No file of theirs may be one of the `outputs`."""
     spare(sources.values(), outputs)
     return Reader(tz, pairs(columns, "--column")).together(sources)
+
+
+def read_logs(
+    sources: Mapping[str, Files], tz: str | None, columns: list[str] | None, outputs: Sequence[Path | None]
+) -> tuple[dict[str, pl.DataFrame], dict[str, parts.Log]]:
+    """As `read`, with the logs apart, since they may be too large for memory."""
+    spare(sources.values(), outputs)
+    return parts.read(Reader(tz, pairs(columns, "--column")), sources)
 
 
 def moment(until: str | None, tz: str) -> datetime | None:

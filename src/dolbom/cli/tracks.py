@@ -1,17 +1,20 @@
 import re
 from collections.abc import Mapping
 from datetime import timedelta
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 import dolbom
-from dolbom.cli.options import SEOUL, Columns, Lang, Seed, Tz, Until
+from dolbom.cli.options import SEOUL, Cluster, Columns, Lang, Seed, Tz, Until
 from dolbom.words import phrase
 
 if TYPE_CHECKING:
     import polars as pl
+
+    from dolbom.parts import Log
 
 app = typer.Typer(help="Clean GPS tracks, find stays, and find who left their safe zone or wanders.")
 Fixes = Annotated[
@@ -48,6 +51,7 @@ def clean(
     ] = False,
     area: Area = WORLD,
     report: Report = None,
+    cluster: Cluster = None,
     tz: Tz = SEOUL,
     columns: Columns = None,
     seed: Seed = 0,
@@ -56,14 +60,14 @@ def clean(
     """Remove noise from fixes, and split them into tracks."""
     from dolbom.cli import terminal
 
-    with terminal.command():
-        table = _read({"fixes": fixes}, tz, columns, out, report)["fixes"]
+    with terminal.command(cluster):
+        log, _ = _read({"fixes": fixes}, tz, columns, out, report)
         order = None if steps is None else [step.strip() for step in steps.split(",")]
         settings = dolbom.tracks.Settings(area=area)
-        tracks = dolbom.tracks.clean(table, method=method, steps=order, settings=settings, explain=explain)
-        page = (
-            {report: dolbom.report.tracks_page(table, method=method, steps=order, settings=settings)} if report else {}
+        tracks = dolbom.parts.stacked(
+            partial(dolbom.tracks.clean, method=method, steps=order, settings=settings, explain=explain), log
         )
+        page = _page(report, log, method=method, steps=order, settings=settings)
     terminal.deliver(tracks, out, pages=page)
 
 
@@ -73,6 +77,7 @@ def stays(
     out: Out = None,
     min_duration: MinDuration = "5m",
     report: Report = None,
+    cluster: Cluster = None,
     tz: Tz = SEOUL,
     columns: Columns = None,
     seed: Seed = 0,
@@ -81,10 +86,10 @@ def stays(
     """Find where and when each person stayed."""
     from dolbom.cli import terminal
 
-    with terminal.command():
-        least, table = _duration(min_duration), _read({"fixes": fixes}, tz, columns, out, report)["fixes"]
-        found = dolbom.tracks.stays(table, min_duration=least)
-        page = {report: dolbom.report.tracks_page(table, min_duration=least)} if report else {}
+    with terminal.command(cluster):
+        least, (log, _) = _duration(min_duration), _read({"fixes": fixes}, tz, columns, out, report)
+        found = dolbom.parts.stacked(partial(dolbom.tracks.stays, min_duration=least), log)
+        page = _page(report, log, min_duration=least)
     terminal.deliver(found, out, pages=page)
 
 
@@ -97,6 +102,7 @@ def wandering(
     until: Until = None,
     out: Out = None,
     report: Report = None,
+    cluster: Cluster = None,
     tz: Tz = SEOUL,
     columns: Columns = None,
     seed: Seed = 0,
@@ -105,11 +111,12 @@ def wandering(
     """Find each time that a person left their safe zones, or wandered."""
     from dolbom.cli import terminal
 
-    with terminal.command():
-        tables = _read({"fixes": fixes, "zones": zones}, tz, columns, out, report)
-        table, safe = tables["fixes"], tables.get("zones")
-        findings = dolbom.tracks.wandering(table, safe, until=terminal.moment(until, tz))
-        page = {report: dolbom.report.tracks_page(table, zones=safe, findings=findings)} if report else {}
+    with terminal.command(cluster):
+        log, tables = _read({"fixes": fixes, "zones": zones}, tz, columns, out, report)
+        findings = dolbom.parts.stacked(
+            partial(dolbom.tracks.wandering, **tables, until=terminal.moment(until, tz)), log
+        )
+        page = _page(report, log, findings, **tables)
     terminal.deliver(findings, out, pages=page)
 
 
@@ -118,6 +125,7 @@ def places(
     fixes: Fixes,
     out: Out = None,
     min_duration: MinDuration = "5m",
+    cluster: Cluster = None,
     tz: Tz = SEOUL,
     columns: Columns = None,
     seed: Seed = 0,
@@ -126,9 +134,9 @@ def places(
     """Find each person's home and usual places."""
     from dolbom.cli import terminal
 
-    with terminal.command():
-        least, tables = _duration(min_duration), _read({"fixes": fixes}, tz, columns, out)
-        found = dolbom.tracks.places(**tables, min_duration=least)
+    with terminal.command(cluster):
+        least, (log, _) = _duration(min_duration), _read({"fixes": fixes}, tz, columns, out)
+        found = dolbom.parts.stacked(partial(dolbom.tracks.places, min_duration=least), log)
     terminal.deliver(found, out)
 
 
@@ -138,6 +146,7 @@ def visits(
     places: Annotated[Path, typer.Option(help="The places table, with positions or polygons.")],
     out: Out = None,
     min_duration: MinDuration = "5m",
+    cluster: Cluster = None,
     tz: Tz = SEOUL,
     columns: Columns = None,
     seed: Seed = 0,
@@ -146,9 +155,9 @@ def visits(
     """Write the visits table that risk reads, from stays at known places."""
     from dolbom.cli import terminal
 
-    with terminal.command():
-        least, tables = _duration(min_duration), _read({"fixes": fixes, "places": places}, tz, columns, out)
-        found = dolbom.tracks.visits(**tables, min_duration=least)
+    with terminal.command(cluster):
+        least, (log, tables) = _duration(min_duration), _read({"fixes": fixes, "places": places}, tz, columns, out)
+        found = dolbom.parts.stacked(partial(dolbom.tracks.visits, **tables, min_duration=least), log)
     terminal.deliver(found, out)
 
 
@@ -158,6 +167,7 @@ def flows(
     regions: Annotated[Path, typer.Option(help="GeoJSON polygons of regions, or a table of their centres.")],
     out: Out = None,
     min_duration: MinDuration = "5m",
+    cluster: Cluster = None,
     tz: Tz = SEOUL,
     columns: Columns = None,
     seed: Seed = 0,
@@ -165,10 +175,11 @@ def flows(
 ) -> None:
     """Write the flows table that forecast reads, from journeys between stays."""
     from dolbom.cli import terminal
+    from dolbom.tracks.whereabouts import summed_flows
 
-    with terminal.command():
-        least, tables = _duration(min_duration), _read({"fixes": fixes, "regions": regions}, tz, columns, out)
-        found = dolbom.tracks.flows(**tables, min_duration=least)
+    with terminal.command(cluster):
+        least, (log, tables) = _duration(min_duration), _read({"fixes": fixes, "regions": regions}, tz, columns, out)
+        found = summed_flows(dolbom.parts.stacked(partial(dolbom.tracks.flows, **tables, min_duration=least), log))
     terminal.deliver(found, out)
 
 
@@ -177,6 +188,7 @@ def edit(
     fixes: Fixes,
     log: Annotated[Path, typer.Option(help="The edits table: person, action, and the time of the selected fix.")],
     out: Out = None,
+    cluster: Cluster = None,
     tz: Tz = SEOUL,
     columns: Columns = None,
     seed: Seed = 0,
@@ -185,9 +197,9 @@ def edit(
     """Apply a log of delete_point, delete_before, delete_after, delete_set and split."""
     from dolbom.cli import terminal
 
-    with terminal.command():
-        tables = _read({"fixes": fixes, "edits": log}, tz, columns, out)
-        tracks = dolbom.tracks.edit(tables["fixes"], tables["edits"])
+    with terminal.command(cluster):
+        given, tables = _read({"fixes": fixes, "edits": log}, tz, columns, out)
+        tracks = dolbom.parts.stacked(dolbom.tracks.edit, given, log=dolbom.parts.Log(tables["edits"]))
     terminal.deliver(tracks, out)
 
 
@@ -200,6 +212,7 @@ def compare(
     reference: Annotated[Path | None, typer.Option(help="The right track.")] = None,
     out: Out = None,
     area: Area = WORLD,
+    cluster: Cluster = None,
     tz: Tz = SEOUL,
     columns: Columns = None,
     seed: Seed = 0,
@@ -209,12 +222,12 @@ def compare(
     from dolbom.cli import terminal
     from dolbom.tables import pick
 
-    with terminal.command():
+    with terminal.command(cluster):
         for name in method or ():
             pick(dolbom.tracks.METHODS, name, "--method")
-        tables = _read({"fixes": fixes, "edits": log}, tz, columns, out)
+        given, tables = _read({"fixes": fixes, "edits": log}, tz, columns, out)
         table = dolbom.tracks.compare(
-            tables["fixes"],
+            given.of(given.people.to_list()),
             [*(method or ()), *(steps or ())] or dolbom.tracks.ORDERS,
             log=tables.get("edits"),
             reference=terminal.read({"fixes": reference}, tz, None, [out]).get("fixes"),
@@ -229,13 +242,23 @@ def _read(
     columns: list[str] | None,
     out: Path | None,
     report: Path | None = None,
-) -> dict[str, "pl.DataFrame"]:
+) -> tuple["Log", dict[str, "pl.DataFrame"]]:
     from dolbom.cli import terminal
     from dolbom.compiling import expect_only
 
-    tables = terminal.read(sources, tz, columns, terminal.table_file(out, report))
-    expect_only(len(tables["fixes"]))
-    return tables
+    tables, logs = terminal.read_logs(sources, tz, columns, terminal.table_file(out, report))
+    if not logs["fixes"].shelf:
+        expect_only(len(logs["fixes"].frame))
+    return logs["fixes"], tables
+
+
+def _page(report: Path | None, log: "Log", findings: "pl.DataFrame | None" = None, **options: Any) -> dict[Path, str]:
+    if report is None:
+        return {}
+    from dolbom.report.rendering import people_shown
+
+    shown = log.of(people_shown(everyone := log.people, findings))
+    return {report: dolbom.report.tracks_page(shown, findings=findings, everyone=everyone, **options)}
 
 
 def _duration(text: str) -> timedelta:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 import dolbom
-from dolbom.cli.options import SEOUL, Columns, Lang, Method, Out, People, Seed, Tz
+from dolbom.cli.options import SEOUL, Cluster, Columns, Lang, Method, Out, People, Seed, Tz
 
 if TYPE_CHECKING:
     from polars import DataFrame
@@ -58,6 +58,7 @@ def recommend(
     programmes: Programmes = None,
     questions: Questions = None,
     method: Method = DEFAULT,
+    cluster: Cluster = None,
     tz: Tz = SEOUL,
     columns: Columns = None,
     seed: Seed = 0,
@@ -66,7 +67,7 @@ def recommend(
     """List the programmes that each person lacks and is most likely to use."""
     from dolbom.cli import terminal
 
-    with terminal.command():
+    with terminal.command(cluster):
         fitted = _loaded(model, out, report)
         sources = {"people": people, "enrolments": enrolments, "programmes": programmes, "questions": questions}
         tables = terminal.read(sources, tz, columns, terminal.table_file(out, report))
@@ -91,6 +92,7 @@ def gaps(
     programmes: Programmes = None,
     questions: Questions = None,
     method: Method = DEFAULT,
+    cluster: Cluster = None,
     tz: Tz = SEOUL,
     columns: Columns = None,
     seed: Seed = 0,
@@ -99,7 +101,7 @@ def gaps(
     """List the people who very probably qualify for a programme and do not have it, the surest first."""
     from dolbom.cli import terminal
 
-    with terminal.command():
+    with terminal.command(cluster):
         fitted = _loaded(model, out, report)
         sources = {"people": people, "enrolments": enrolments, "programmes": programmes, "questions": questions}
         tables = terminal.read(sources, tz, columns, terminal.table_file(out, report))

@@ -1,6 +1,7 @@
 """Forecasts from rolling origins, each made from the rows up to it, and scored on what came."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Unpack
 
 import numpy as np
@@ -8,7 +9,8 @@ import polars as pl
 
 from dolbom import progress
 from dolbom.forecast.prediction import METHODS, Asking, Options, asking
-from dolbom.forecast.series import LEAST_PERIODS, LEVELS, WEEK
+from dolbom.forecast.series import LEAST_PERIODS, LEVELS, WEEK, Series
+from dolbom.spreading import spread
 from dolbom.tables import Frame, collecting_notes, pick, refuse
 from dolbom.words import phrase
 
@@ -30,28 +32,33 @@ def backtest(
 
 def replay(asked: Asking, methods: Sequence[str], origins: int) -> pl.DataFrame:
     """A row for each method, origin, region and horizon whose `cases` are known, with its ranges and `wis`."""
-    from scoringrules import quantile_score
-
     for method in methods:
         pick(METHODS, method, "method")
-    series, parts = asked.question().series, []
-    row = {region: n for n, region in enumerate(series.regions)}
-    came = np.pad(series.cases, ((0, asked.horizon), (0, 0)), constant_values=np.nan)
+    series = asked.question().series
     periods = _origins(len(series.ends), WEEK // series.step.days, asked.horizon, origins)
-    for period in progress.track(periods, phrase("progress.backtest"), len(periods)):
-        with collecting_notes():
-            question = asked.question(series.ends[period])
-            # The origin's own period may have had no counts, and then this is the one before's forecast.
-            if question.series.ends[-1] != series.ends[period]:
-                continue
-            truth = came[period + 1 : period + 1 + asked.horizon, [row[it] for it in question.series.regions]].T.ravel()
-            for method in dict.fromkeys([*methods, BASELINE]):
-                forecast = asked.answer(question, method)
-                values = forecast.values.reshape(-1, len(LEVELS))
-                wis = 2 * quantile_score(truth[:, None], values, LEVELS, backend="numpy").mean(axis=1)
-                scored = forecast.ranges.with_columns(cases=truth, wis=wis)
-                parts.append(scored.with_columns(method=pl.lit(method), origin=series.ends[period]))
+    each = spread(partial(_from_origin, asked, series, methods), periods)
+    parts = [part for scored in progress.track(each, phrase("progress.backtest"), len(periods)) for part in scored]
     return pl.concat(parts).drop_nans("cases") if parts else refuse(phrase("bad.nothing_to_replay"), "cases")
+
+
+def _from_origin(asked: Asking, series: Series, methods: Sequence[str], period: int) -> list[pl.DataFrame]:
+    from scoringrules import quantile_score
+
+    row, parts = {region: n for n, region in enumerate(series.regions)}, []
+    came = np.pad(series.cases, ((0, asked.horizon), (0, 0)), constant_values=np.nan)
+    with collecting_notes():
+        question = asked.question(series.ends[period])
+        # The origin's own period may have had no counts, and then this is the one before's forecast.
+        if question.series.ends[-1] != series.ends[period]:
+            return []
+        truth = came[period + 1 : period + 1 + asked.horizon, [row[it] for it in question.series.regions]].T.ravel()
+        for method in dict.fromkeys([*methods, BASELINE]):
+            forecast = asked.answer(question, method)
+            values = forecast.values.reshape(-1, len(LEVELS))
+            wis = 2 * quantile_score(truth[:, None], values, LEVELS, backend="numpy").mean(axis=1)
+            scored = forecast.ranges.with_columns(cases=truth, wis=wis)
+            parts.append(scored.with_columns(method=pl.lit(method), origin=series.ends[period]))
+    return parts
 
 
 def _origins(periods: int, per: int, horizon: int, count: int) -> list[int]:

@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from dolbom.tables import note, spelling
+from dolbom.tables import note, note_count, spelling, tally
 from dolbom.tables.vocabulary import EVENTS
 from dolbom.words import phrase
 
@@ -51,14 +51,18 @@ def fired(events: pl.DataFrame) -> pl.Series | None:
     table = EVENTS.filled(events)
     states = table["state"].drop_nulls().unique().sort()
     resting = [state for state in states if spelling(state) in AT_REST]
-    if len(states) > 1 and (unknown := [state for state in states if spelling(state) not in AT_REST + ACTIVE]):
-        note(phrase("note.unknown_states", states=unknown[:5]))
+    tally(_tell_of_unknown, states=states.to_list())
     counts = table.select(count=pl.when(C("state").is_in(resting)).then(0.0).otherwise(C("count").fill_null(1)))[
         "count"
     ]
-    if at_rest := (counts == 0).sum():
-        note(phrase("note.at_rest", count=at_rest))
+    note_count("note.at_rest", int((counts == 0).sum()))
     return counts
+
+
+def _tell_of_unknown(states: list[str]) -> None:
+    seen = sorted(set(states))
+    if len(seen) > 1 and (unknown := [state for state in seen if spelling(state) not in AT_REST + ACTIVE]):
+        note(phrase("note.unknown_states", states=unknown[:5]))
 
 
 def activity(events: pl.DataFrame) -> pl.DataFrame:

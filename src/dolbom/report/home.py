@@ -23,11 +23,19 @@ MOST_DAYS = 366
 
 
 def home_page(
-    events: Frame, findings: pl.DataFrame | None = None, *, lang: Language | None = None, **options: Unpack[Options]
+    events: Frame,
+    findings: pl.DataFrame | None = None,
+    *,
+    everyone: pl.Series | None = None,
+    lang: Language | None = None,
+    **options: Unpack[Options],
 ) -> str:
-    """One HTML file that needs no network. It marks `findings`, or else routine's, and their people come first."""
+    """One HTML file that needs no network. It marks `findings`, or else routine's, and their people come first.
+
+    Given `everyone`, the events need only be those of the people shown.
+    """
     lang, table = lang or language(), read(events, "events")
-    everyone = table["person"].unique()
+    everyone = table["person"].unique() if everyone is None else everyone
     shown = people_shown(everyone, findings)
     drawn = actograms(table.filter(C("person").is_in(shown)), shown, findings, lang, **options)
     return render("home.html", lang, **drawn, unshown=len(everyone.filter(~everyone.is_in(shown))))

@@ -29,11 +29,15 @@ def tracks_page(
     min_duration: timedelta = MIN_DURATION,
     zones: Frame | None = None,
     findings: pl.DataFrame | None = None,
+    everyone: pl.Series | None = None,
     lang: Language | None = None,
 ) -> str:
-    """One HTML file that needs no network. People with `findings` come first."""
+    """One HTML file that needs no network. People with `findings` come first.
+
+    Given `everyone`, the fixes need only be those of the people shown.
+    """
     lang, table = lang or language(), read(fixes, "fixes")
-    everyone = table["person"].unique()
+    everyone = table["person"].unique() if everyone is None else everyone
     shown = people_shown(everyone, findings)
     table = table.filter(C("person").is_in(shown))
     chosen: dict[str, Any] = {"method": method, "steps": steps, "settings": settings, "min_duration": min_duration}

@@ -4,6 +4,7 @@ from dolbom.tables.problems import InputError, InputNote, Problem, collecting_no
 from dolbom.tables.reader import Frame, Reader, Source, read, read_together
 from dolbom.tables.reasons import encoded, in_words, reason
 from dolbom.tables.schema import spelling
+from dolbom.tables.tallies import note_count, tally
 from dolbom.tables.vocabulary import FINDINGS, TABLES
 from dolbom.tables.writer import to_bytes, write, write_files
 
@@ -20,12 +21,14 @@ __all__ = [
     "encoded",
     "in_words",
     "note",
+    "note_count",
     "pick",
     "read",
     "read_together",
     "reason",
     "refuse",
     "spelling",
+    "tally",
     "to_bytes",
     "write",
     "write_files",

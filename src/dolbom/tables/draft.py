@@ -17,6 +17,8 @@ TOTAL = (
     r"|총\s*[\d,]+\s*[명건]|전\s*국|전\s*체|(?:grand |sub-?)?totals?|sum)\s*(?:\(.*\))?:?$"
 )
 ROWS_NAMED, ROWS_LISTED = 10, 1000
+C = pl.col
+MIDNIGHT, CLOCK_ROWS = C("time") == C("time").dt.truncate("1d"), 20
 Mask = pl.Expr | pl.Series
 
 
@@ -66,6 +68,15 @@ class Draft:
             listed = tuple(numbers[:ROWS_LISTED])
             problems.append(Problem(said, origin.source, listed[:ROWS_NAMED], len(numbers), name, listed))
         return problems
+
+    def abridge(self) -> None:
+        """Keep only the rows of a log's sheet that the checks across sheets depend on."""
+        row = pl.int_range(pl.len())
+        ends = (C("time").arg_min(), C("time").arg_max())
+        telling = pl.any_horizontal(row <= CLOCK_ROWS, *(row == end for end in ends))
+        timed = self.frame.head(CLOCK_ROWS).select(~MIDNIGHT.all()).item()
+        few = self.frame.filter(telling if timed else telling | MIDNIGHT.all() | (row == (~MIDNIGHT).arg_max()))
+        self.frame = pl.read_ipc(few.write_ipc(None).getvalue())  # a copy, or its text would hold on to all the rest
 
     def finished(self) -> pl.DataFrame:
         declared = [name for name in self.table.by_name if self.has(name)]

@@ -59,7 +59,7 @@ class InputNote(UserWarning):
     """The input was used, but some of it was left out or read in a way that its owner should know."""
 
 
-_notes: ContextVar[list[Problem] | None] = ContextVar("notes", default=None)
+collected: ContextVar[list[Problem] | None] = ContextVar("notes", default=None)
 
 
 def refuse(what: Phrase, source: str = "") -> NoReturn:
@@ -76,7 +76,7 @@ def pick(choices: Mapping[str, T], name: str, what: str) -> T:
 def note(what: Problem | Phrase) -> None:
     """Tell the user: through `collecting_notes` where someone collects, and otherwise as a warning."""
     problem = what if isinstance(what, Problem) else Problem(what)
-    if (notes := _notes.get()) is None:
+    if (notes := collected.get()) is None:
         warnings.warn(str(problem), InputNote, stacklevel=2)
     elif problem not in notes:
         notes.append(problem)
@@ -85,8 +85,8 @@ def note(what: Problem | Phrase) -> None:
 @contextmanager
 def collecting_notes() -> Iterator[list[Problem]]:
     notes: list[Problem] = []
-    token = _notes.set(notes)
+    token = collected.set(notes)
     try:
         yield notes
     finally:
-        _notes.reset(token)
+        collected.reset(token)

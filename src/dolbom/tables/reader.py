@@ -1,7 +1,7 @@
 """The one way in: files, folders and frames become validated tables."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias, Union
@@ -106,8 +106,11 @@ class Reader:
         unused = [text for text in self.columns.values() if text and spelling(text) not in self._headers_seen]
         return [Problem(phrase("bad.no_such_header", value=text), "--column") for text in unused]
 
-    def draft(self, source: Source, table: Table) -> Draft:
-        """One table from all of its sheets, with its problems listed rather than raised."""
+    def draft(self, source: Source, table: Table, take: Callable[[Draft], None] = lambda _: None) -> Draft:
+        """One table from all of its sheets, with its problems listed rather than raised.
+
+        `take` is handed each sheet of a file as it is read, and may store its rows elsewhere and abridge it.
+        """
         drafts: list[Draft] = []
         problems: list[Problem] = []
         if isinstance(source, str | os.PathLike | Sequence):
@@ -117,9 +120,13 @@ class Reader:
                 problems.append(Problem(phrase("bad.no_tables"), ", ".join(map(str, named)) or table.name))
             for path in progress.track(dict.fromkeys(paths), phrase("progress.reading", table=table.name), len(paths)):
                 try:
-                    drafts += self._file(path, table)
+                    sheets = self._file(path, table)
                 except InputError as error:
                     problems += error.problems
+                    continue
+                drafts += sheets
+                for sheet in sheets:
+                    take(sheet)
         else:
             drafts = self._sheets([sheet_of(source, table.name)], table)
         parts = [draft.frame.with_columns(pl.lit(n, pl.UInt32).alias(SHEET)) for n, draft in enumerate(drafts)]
@@ -164,6 +171,8 @@ class Reader:
             layout = lay_out(sheet, table, named)
             self._headers_seen |= set(map(spelling, layout.origin.headers.values()))
             drafts.append(draft_of(layout, table, self._zone(sheet), spreadsheet=bool(sheet.tab)))
+            if table.log:
+                rules.check_ranges(drafts[-1])
         return drafts
 
     def _zone(self, sheet: Sheet) -> str:

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from dolbom.tables import cases, licences
-from dolbom.tables.draft import HEADER, ROW, SHEET, Draft
+from dolbom.tables.draft import CLOCK_ROWS, HEADER, MIDNIGHT, ROW, SHEET, Draft
 from dolbom.tables.outlines import PROJECTED
 from dolbom.tables.problems import Problem
 from dolbom.tables.regions import loose_key, matches
@@ -41,14 +41,16 @@ LINKS = (
 
 
 def check(draft: Draft) -> None:
-    _check_ranges(draft)
+    """A log's ranges are checked a sheet at a time, since its sheets may never be in memory together."""
+    if not draft.table.log:
+        check_ranges(draft)
     for early, late in ORDERED:
         if draft.has(early, late) and {early, late} <= set(draft.table.by_name):
             draft.refuse(C(late) < C(early), late, phrase("bad.order", early=early))
-    if draft.table.log and draft.has("time") and len(draft.frame) > 20:
-        midnight = C("time") == C("time").dt.truncate("1d")
-        if all(rows.select(midnight.all() & midnight.any()).item() for rows in (draft.frame.head(20), draft.frame)):
-            draft.refuse(midnight, "time", phrase("bad.no_clock"))
+    if draft.table.log and draft.has("time") and len(draft.frame) > CLOCK_ROWS:
+        dates_alone = MIDNIGHT.all() & MIDNIGHT.any()
+        if all(rows.select(dates_alone).item() for rows in (draft.frame.head(CLOCK_ROWS), draft.frame)):
+            draft.refuse(MIDNIGHT, "time", phrase("bad.no_clock"))
     if draft.table.log and draft.has("time") and len(draft.origins) > 1:
         _check_namesakes(draft)
     if draft.table.name == "cases" and draft.has("region", "date", "cases"):
@@ -59,7 +61,7 @@ def check(draft: Draft) -> None:
         _check_repeats(draft)
 
 
-def _check_ranges(draft: Draft) -> None:
+def check_ranges(draft: Draft) -> None:
     swapped = projected = pl.lit(False)
     bounded = [column for column in draft.table.columns if column.low is not None and draft.has(column.name)]
     fits = [(C(it.name).min() >= it.low) & (C(it.name).max() <= (it.high or float("inf"))) for it in bounded]

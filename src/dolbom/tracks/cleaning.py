@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from dolbom.tables import Frame, note, pick, refuse
+from dolbom.tables import Frame, note, pick, refuse, tally
 from dolbom.tables.order import Logs, by_person
 from dolbom.tracks import chain, robust
 from dolbom.tracks.order import NULL_ISLAND, in_order, read_logs
@@ -19,6 +19,7 @@ from dolbom.words import phrase
 C = pl.col
 METHODS: dict[str, Sequence[str] | None] = {"robust": None, "seq-dbscan": chain.PROPOSED}
 TRACKS = ("person", "track", "time", "lat", "lon")
+NOWHERE = "no-position"
 
 
 class Cleaning(NamedTuple):
@@ -54,7 +55,7 @@ def clean(
     each with the step that it was `dropped_by`.
     """
     done = cleaning(fixes, method=method, steps=steps, settings=settings)
-    _tell("note.cleaned", done.counts, len(done.tracks) + sum(done.counts.values()))
+    tally(_tell, "note.cleaned", counts={NOWHERE: 0} | done.counts, total=len(done.tracks) + sum(done.counts.values()))
     return done.explained if explain else done.tracks.select(TRACKS)
 
 
@@ -63,7 +64,7 @@ def stays(fixes: Frame, *, min_duration: timedelta = robust.MIN_DURATION) -> pl.
     if min_duration <= timedelta(0):
         refuse(phrase("bad.duration", value=min_duration), "min_duration")
     found, verdict = robust.stays(read_logs(fixes)[1], min_duration)
-    _tell("note.untrusted", _counts(verdict), len(verdict))
+    tally(_tell, "note.untrusted", counts=_counts(verdict), total=len(verdict))
     return found
 
 
@@ -79,12 +80,11 @@ def cleaning(
     done = _robust(logs, settings) if order is None else _chained(logs.table, order, settings)
     if len(logs.table) == len(table):
         return done
-    nowhere = "no-position"
     return Cleaning(
         done.tracks,
         done.kept,
-        {nowhere: table.lazy().filter(NULL_ISLAND)} | done.dropped,
-        {nowhere: len(table) - len(logs.table)} | done.counts,
+        {NOWHERE: table.lazy().filter(NULL_ISLAND)} | done.dropped,
+        {NOWHERE: len(table) - len(logs.table)} | done.counts,
     )
 
 

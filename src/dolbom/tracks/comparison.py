@@ -1,11 +1,13 @@
 """Orders of steps side by side, by what they leave and by the edits that a person would still have to make."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 import polars as pl
 
 from dolbom import geo
+from dolbom.spreading import spread
 from dolbom.tables import TABLES, Frame, read, refuse
 from dolbom.tracks.chain import BASIC
 from dolbom.tracks.cleaning import METHODS, cleaning
@@ -35,22 +37,26 @@ def compare(
     """
     if log is not None and reference is not None:
         refuse(phrase("bad.log_or_reference"))
-    table, rows = read(fixes, "fixes"), []
+    table = read(fixes, "fixes")
     right = None if log is None else replay(table, read(log, "edits"))
     if reference is not None:
         right = as_tracks(_same_people(read(reference, "fixes"), table))
-    for order in orders:
-        steps = None if order in METHODS else [step.strip() for step in order.split(",")]
-        done = cleaning(table, method=order if steps is None else "robust", steps=steps, settings=settings)
-        fixed_at = done.kept.sort("person", "time").collect()["time"]  # the point that leaves a stay is timed anew
-        tracks = done.tracks.with_columns(track=pl.struct("person", "track").rle_id(), fixed_at=fixed_at)
-        at = geo.in_space(tracks["lat"], tracks["lon"])
-        length = geo.distance_m(at[1:], at[:-1])[np.diff(tracks["track"].to_numpy()) == 0].sum()
-        row = {"order": order, "fixes": len(tracks), "tracks": tracks["track"].n_unique(), "km": round(length / 1e3, 2)}
-        if right is not None:
-            row |= _edits(_kept_in(tracks, right) if reference is None else _along(tracks, right))
-        rows.append(row)
-    return pl.DataFrame(rows)
+    return pl.DataFrame(list(spread(partial(_row, table, right, reference is None, settings), orders)))
+
+
+def _row(
+    table: pl.DataFrame, right: pl.DataFrame | None, logged: bool, settings: Settings | None, order: str
+) -> dict[str, object]:
+    steps = None if order in METHODS else [step.strip() for step in order.split(",")]
+    done = cleaning(table, method=order if steps is None else "robust", steps=steps, settings=settings)
+    fixed_at = done.kept.sort("person", "time").collect()["time"]  # the point that leaves a stay is timed anew
+    tracks = done.tracks.with_columns(track=pl.struct("person", "track").rle_id(), fixed_at=fixed_at)
+    at = geo.in_space(tracks["lat"], tracks["lon"])
+    length = geo.distance_m(at[1:], at[:-1])[np.diff(tracks["track"].to_numpy()) == 0].sum()
+    row = {"order": order, "fixes": len(tracks), "tracks": tracks["track"].n_unique(), "km": round(length / 1e3, 2)}
+    if right is not None:
+        row |= _edits(_kept_in(tracks, right) if logged else _along(tracks, right))
+    return row
 
 
 def _same_people(reference: pl.DataFrame, fixes: pl.DataFrame) -> pl.DataFrame:

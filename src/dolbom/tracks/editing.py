@@ -5,7 +5,7 @@ from bisect import bisect_left, bisect_right, insort
 import numpy as np
 import polars as pl
 
-from dolbom.tables import Frame, InputError, Problem, note, read_together
+from dolbom.tables import Frame, InputError, Problem, note_count, read_together, tally
 from dolbom.tables.order import by_person
 from dolbom.tracks.cleaning import TRACKS, cleaning
 from dolbom.words import phrase
@@ -20,8 +20,7 @@ def edit(tracks: Frame, log: Frame) -> pl.DataFrame:
     """
     tables = read_together(fixes=tracks, edits=log)
     edited = replay(tables["fixes"], tables["edits"])
-    if dropped := len(tables["fixes"]) - len(edited):
-        note(phrase("note.edited", count=dropped, total=len(tables["fixes"])))
+    note_count("note.edited", len(tables["fixes"]) - len(edited), total=len(tables["fixes"]))
     return edited
 
 
@@ -41,7 +40,8 @@ def replay(fixes: pl.DataFrame, log: pl.DataFrame) -> pl.DataFrame:
     micros, track = table["time"].dt.epoch().to_numpy(), table["track"].to_numpy()
     keep, opens = np.ones(len(table), bool), np.flatnonzero(np.r_[True, np.diff(track) != 0, True]).tolist()
     problems = []
-    for person, action, time, micro in log.select("person", "action", "time", micro=C("time").dt.epoch()).rows():
+    actions = log.select("person", "action", "time", micro=C("time").dt.epoch()).sort("person", maintain_order=True)
+    for person, action, time, micro in actions.rows():
         low, high = spans.get(person, (0, 0))
         first, stop = low + np.searchsorted(micros[low:high], [micro, micro + 1])
         if first == stop:
@@ -53,7 +53,11 @@ def replay(fixes: pl.DataFrame, log: pl.DataFrame) -> pl.DataFrame:
         else:
             back, on = action in ("delete_before", "delete_set"), action in ("delete_after", "delete_set")
             keep[begins if back else first : ends if on else stop] = False
-    if problems:
-        raise InputError(problems)
+    tally(_refuse, problems=problems)
     edited = table.with_columns(track=np.searchsorted(opens, np.arange(len(table)), "right")).filter(keep)
     return edited.with_columns(C("track").rle_id().over("person").cast(pl.Int64))
+
+
+def _refuse(problems: list[Problem]) -> None:
+    if problems:
+        raise InputError(problems)

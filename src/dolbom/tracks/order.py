@@ -3,10 +3,9 @@
 import numpy as np
 import polars as pl
 
-from dolbom.tables import Frame, Reader, note, read
+from dolbom.tables import Frame, Reader, note_count, read
 from dolbom.tables.order import Logs, by_person
 from dolbom.tables.vocabulary import FIXES
-from dolbom.words import phrase
 
 C = pl.col
 NULL_ISLAND = (C("lat") == 0) & (C("lon") == 0)
@@ -15,11 +14,8 @@ SAME_MOMENT = (C("time") == C("time").shift()) & (C("person") == C("person").shi
 
 def real(fixes: pl.DataFrame) -> pl.DataFrame:
     """Fixes with a position. Receivers write (0, 0) when they have none."""
-    if not (fixes["lat"] == 0).any():
-        return fixes
-    kept = fixes.remove(NULL_ISLAND)
-    if len(kept) < len(fixes):
-        note(phrase("note.null_island", count=len(fixes) - len(kept)))
+    kept = fixes.remove(NULL_ISLAND) if (fixes["lat"] == 0).any() else fixes
+    note_count("note.null_island", len(fixes) - len(kept))
     return kept
 
 

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from dolbom import geo
-from dolbom.tables import Frame, note, read, read_together, refuse
+from dolbom.tables import Frame, note, note_count, read, read_together, refuse
 from dolbom.tables.order import Ints
 from dolbom.tables.vocabulary import PLACES, REGIONS
 from dolbom.tracks.cleaning import stays
@@ -49,8 +49,7 @@ def visits(fixes: Frame, places: Frame, *, min_duration: timedelta = MIN_DURATIO
     table = _at_places(tables["fixes"], min_duration)
     size = np.sqrt(known["area_m2"].fill_null(0).to_numpy() / np.pi)
     at = _located(table, known, size, np.where(table["home"].to_numpy(), REACH_AT_HOME_M, REACH_M))
-    if unplaced := int((at < 0).sum()):
-        note(phrase("note.unplaced_stays", count=unplaced, total=len(table)))
+    note_count("note.unplaced_stays", int((at < 0).sum()), total=len(table))
     return table.filter(at >= 0).select("person", known["place"].gather(at[at >= 0]), "start", "end")
 
 
@@ -59,17 +58,19 @@ def flows(fixes: Frame, regions: Frame, *, min_duration: timedelta = MIN_DURATIO
     tables = read_together(fixes=fixes, regions=regions)
     known, table = REGIONS.filled(tables["regions"]).sort("region"), stays(tables["fixes"], min_duration=min_duration)
     at = _located(table, known, np.where(known["polygon"].is_null(), REGION_REACH_M, 0.0), np.zeros(len(table)))
-    if outside := int((at < 0).sum()):
-        note(phrase("note.stays_in_no_region", count=outside, total=len(table)))
+    note_count("note.stays_in_no_region", int((at < 0).sum()), total=len(table))
     region = known["region"].gather(pl.Series(at).replace(-1, None))
-    return (
+    return summed_flows(
         table.with_columns(origin=region.shift(), destination=region)
         .filter(C("person") == C("person").shift(), C("start") - C("end").shift() <= LONGEST_JOURNEY)
         .drop_nulls(["origin", "destination"])
-        .group_by("origin", "destination", date=C("start").dt.date())
-        .agg(flow=pl.len().cast(pl.Int64))
-        .sort("date", "origin", "destination")
+        .with_columns(date=C("start").dt.date(), flow=pl.lit(1, pl.Int64))
     )
+
+
+def summed_flows(flows: pl.DataFrame) -> pl.DataFrame:
+    """One row for each pair of regions and day."""
+    return flows.group_by("origin", "destination", "date").agg(C("flow").sum()).sort("date", "origin", "destination")
 
 
 def _at_places(fixes: pl.DataFrame, min_duration: timedelta) -> pl.DataFrame:

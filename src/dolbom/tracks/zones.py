@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from dolbom import geo
-from dolbom.tables import note, refuse
+from dolbom.tables import note_count, refuse, tally
 from dolbom.tables.layout import EVERYONE
 from dolbom.tables.vocabulary import ZONES
 from dolbom.tracks.walker import Walker
@@ -24,20 +24,29 @@ def measure(everyone: list[Walker], zones: pl.DataFrame | None) -> Iterator[pl.D
     """
     given = {} if zones is None else ZONES.filled(zones).sort(pl.all()).partition_by("person", as_dict=True)
     own = [[given[key,] for key in (walker.person, EVERYONE) if (key,) in given] for walker in everyone]
-    if zones is not None and (without := [walker.person for walker, its in zip(everyone, own, strict=True) if not its]):
-        if given and len(without) == len(everyone):
-            refuse(phrase("bad.no_zones", people=without[:3], zoned=[key for (key,) in sorted(given)[:3]]), "zones")
-        note(phrase("note.no_zone", count=len(without), people=without[:5]))
+    if zones is not None:
+        without = [walker.person for walker, its in zip(everyone, own, strict=True) if not its]
+        tally(_tell_of_zoneless, [key for (key,) in sorted(given)[:3]], without=without, people=len(everyone))
     learning = []
     for walker, its in zip(everyone, own, strict=True):
         columns = _from_zones(walker, pl.concat(its)) if its else _from_range(walker)
         learning += [walker.person] if np.isnan(columns["radius_m"][-1]) else []
         series = (pl.Series(name, values, nan_to_null=True) for name, values in columns.items())
         yield walker.fixes.with_columns(series).with_columns(C("shape").cast(pl.UInt8).cat.to(SHAPES))
-    if learning:
+    tally(_tell_of_learning, people=learning)
+
+
+def _tell_of_zoneless(zoned: list[str], without: list[str], people: int) -> None:
+    if zoned and without and len(without) == people:
+        refuse(phrase("bad.no_zones", people=without[:3], zoned=zoned), "zones")
+    note_count("note.no_zone", len(without), people=without)
+
+
+def _tell_of_learning(people: list[str]) -> None:
+    if people:
         from dolbom.tracks.habits import RANGE_DAYS
 
-        note(phrase("note.learning_range", count=len(learning), people=learning[:5], days=RANGE_DAYS))
+        note_count("note.learning_range", len(people), people=people, days=RANGE_DAYS)
 
 
 def _from_zones(walker: Walker, zones: pl.DataFrame) -> dict[str, geo.Floats]:

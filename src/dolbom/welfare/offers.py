@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator
 from datetime import date
-from functools import lru_cache
+from functools import lru_cache, partial
+from typing import Any
 
 import numpy as np
 import polars as pl
 
 from dolbom import progress
+from dolbom.spreading import spread
 from dolbom.tables import Frame, note, read_together, refuse
 from dolbom.tables.times import day
 from dolbom.tables.vocabulary import PEOPLE
@@ -22,6 +24,7 @@ C = pl.col
 PEOPLE_AT_ONCE = 4096
 LEAST_CHANCE = 0.6
 SCHEMA = {"person": pl.String, "rank": pl.Int64, "programme": pl.String, "score": pl.Float64, "reason": pl.String}
+RANKED = SCHEMA | {"merit": pl.Float64}
 _day = lru_cache(8)(day)  # reading a date from text takes as long as the rest of one person's offers
 
 
@@ -131,37 +134,54 @@ def _offers(
     explained: int | None,
 ) -> Iterator[pl.DataFrame]:
     """Offers for some people at a time, each with the `merit` that it is ranked by."""
-    schema = SCHEMA | {"merit": pl.Float64}
-    yield pl.DataFrame(schema=schema)
+    yield pl.DataFrame(schema=RANKED)
     today = None if on is None else _day(on, "on")
     current = enrolments.remove(C("end") < today) if today and "end" in enrolments else enrolments
     history, held = matrix(enrolments, people, model.learnt), matrix(current, people, model.programmes)
     answers, verdicts = survey.answers_of(people, model.asked), verdicts_of(people, model.rules)
     status = standing(verdicts, model.rules, len(people))
     starts = range(0, len(people), PEOPLE_AT_ONCE)
-    for at in progress.track(starts, phrase("progress.offers"), len(starts)):
-        some = slice(at, at + PEOPLE_AT_ONCE)
-        x = survey.inputs_of(answers[some], model.asked)
-        known = Known(answers[some], x, history[some], {rule: it[some] for rule, it in verdicts.items()})
-        chances = model.chances(people[some], x, known.history)
-        merit = chances if model.recommender else _merit_by_rules(model, known, status[some] == MET)
-        barred = held[some] | (status[some] == FAILED)
-        if least_chance is not None:
-            barred |= merit < (least_chance if model.recommender else 1)
-        best = np.argsort(np.where(barred, np.inf, -merit), axis=1, kind="stable")[:, :top]
-        rows, ranks = np.nonzero(~np.take_along_axis(barred, best, axis=1))
-        offered = best[rows, ranks]
-        why: list[str | None] = list(reasons(model, known, rows[:explained], offered[:explained]))
-        explained = None if explained is None else explained - len(why)
-        columns = [
-            people["person"][some].gather(rows),
-            ranks + 1,
-            model.programmes["programme"].gather(offered),
-            chances[rows, offered].astype(float).round(4),
-            why + [None] * (len(rows) - len(why)),
-            merit[rows, offered].astype(float),
-        ]
-        yield pl.DataFrame(dict(zip(schema, columns, strict=True)), schema, nan_to_null=True)
+    pieces = (
+        (
+            people[some],
+            answers[some],
+            history[some],
+            held[some],
+            status[some],
+            {r: v[some] for r, v in verdicts.items()},
+        )
+        for some in (slice(at, at + PEOPLE_AT_ONCE) for at in starts)
+    )
+    each = spread(partial(_offers_to, model, top, least_chance, explained), pieces)
+    for offers in progress.track(each, phrase("progress.offers"), len(starts)):
+        if explained is not None:
+            offers = offers.with_columns(pl.when(pl.int_range(pl.len()) < explained).then("reason"))
+            explained -= len(offers)
+        yield offers
+
+
+def _offers_to(model: Model, top: int, least_chance: float | None, explained: int | None, some: Any) -> pl.DataFrame:
+    people, answers, history, held, status, verdicts = some
+    x = survey.inputs_of(answers, model.asked)
+    known = Known(answers, x, history, verdicts)
+    chances = model.chances(people, x, known.history)
+    merit = chances if model.recommender else _merit_by_rules(model, known, status == MET)
+    barred = held | (status == FAILED)
+    if least_chance is not None:
+        barred |= merit < (least_chance if model.recommender else 1)
+    best = np.argsort(np.where(barred, np.inf, -merit), axis=1, kind="stable")[:, :top]
+    rows, ranks = np.nonzero(~np.take_along_axis(barred, best, axis=1))
+    offered = best[rows, ranks]
+    why: list[str | None] = list(reasons(model, known, rows[:explained], offered[:explained]))
+    columns = [
+        people["person"].gather(rows),
+        ranks + 1,
+        model.programmes["programme"].gather(offered),
+        chances[rows, offered].astype(float).round(4),
+        why + [None] * (len(rows) - len(why)),
+        merit[rows, offered].astype(float),
+    ]
+    return pl.DataFrame(dict(zip(RANKED, columns, strict=True)), RANKED, nan_to_null=True)
 
 
 def _merit_by_rules(model: Model, known: Known, sure: Mask) -> Floats:

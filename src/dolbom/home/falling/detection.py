@@ -9,7 +9,7 @@ from dolbom.home.falling.features import Moments
 from dolbom.home.falling.impacts import AFTER, BEFORE, batches, impacts
 from dolbom.home.falling.model import LEANINGS, FallModel, shipped
 from dolbom.home.falling.stream import HZ, stream_of
-from dolbom.tables import Frame, note, pick, read, reason
+from dolbom.tables import Frame, note, pick, read, reason, tally
 from dolbom.tables.times import on_clock_of
 from dolbom.words import phrase
 
@@ -41,8 +41,7 @@ def falls(
     )
     judged = judged if end is None else judged.filter(C("raised_at") <= end)
     when = C("start").dt.to_string("%m-%d %H:%M:%S")
-    if cut := judged.filter(C("tilt").is_nan(), C("peak") >= HARD_G).select("person", when).rows():
-        note(phrase("note.impacts_cut_off", count=len(cut), person=cut[0][0], time=cut[0][1]))
+    tally(_tell_of_cut, cut=judged.filter(C("tilt").is_nan(), C("peak") >= HARD_G).select("person", when).rows())
     found = judged.filter(C("tilt").is_not_nan(), C("score") >= RAISED_FROM)
     then = (
         pl.when(C("recorded") < AFTER - HZ)
@@ -52,13 +51,20 @@ def falls(
         .otherwise(reason("reason.fall_moving"))
         .str.json_decode(pl.Struct({"key": pl.String, "seconds": pl.Float64}))
     )
-    return found.filter((C("tick").diff() > SAME_FALL).fill_null(True)).select(
+    found = found.filter((C("tick").diff() > SAME_FALL).fill_null(True))
+    return found.sort("person", "start").select(
         "person",
         pl.lit("fall").alias("kind"),
         *("start", "end", "raised_at"),
         C("score").round(2),
         reason=reason("reason.fall", time=when, peak=C("peak").round(1), tilt=C("tilt").round(), then=then),
     )
+
+
+def _tell_of_cut(cut: list[tuple[str, str]]) -> None:
+    if cut:
+        person, time = min(cut, key=lambda impact: impact[0])
+        note(phrase("note.impacts_cut_off", count=len(cut), person=person, time=time))
 
 
 def _judged(moments: Moments, model: FallModel, leanings: dict[str, float]) -> pl.DataFrame:

@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from dolbom.tables import InputError, Problem, note
+from dolbom.tables import InputError, Problem, note, tally
 from dolbom.tables.vocabulary import GRAVITY
 from dolbom.words import phrase
 
@@ -37,20 +37,29 @@ def sizes_of_g(seconds: pl.DataFrame) -> pl.Series:
         C("size").rolling_quantile_by("second", RECENT, quantile=0.25, interpolation="lower"),
     )
     table = table.with_columns(g=pl.when(fast, held > 0, quiet > LIGHTEST_G * g).then(g.cast(pl.Float32)))
-    faults = _told(table, "bad.motion_rate", ~fast) + _told(table, "bad.motion_gravity", fast & C("g").is_null())
     usable = (C("g").count() > pl.min_horizontal(pl.len() / 4, ENOUGH_S)).over("person")
-    if faults and not table.select(usable.any()).item():
-        raise InputError(faults)
-    doubts = _told(table, "note.motion_slow", fast & (C("hz") < FULL_HZ))
-    doubts += _told(table, "note.motion_unit", C("g") > 1)
-    doubts += _told(table, "note.motion_short", pl.len().over("person") < LEAST_S, least_s=1)
-    for problem in faults + doubts:
-        note(problem)
+    who = {
+        "bad.motion_rate": _who(table, ~fast),
+        "bad.motion_gravity": _who(table, fast & C("g").is_null()),
+        "note.motion_slow": _who(table, fast & (C("hz") < FULL_HZ)),
+        "note.motion_unit": _who(table, C("g") > 1),
+        "note.motion_short": _who(table, pl.len().over("person") < LEAST_S, least_s=1),
+    }
+    tally(_tell, who=who, usable=table.select(usable.sum()).item())
     return table["g"]
 
 
-def _told(table: pl.DataFrame, key: str, which: pl.Expr, *, least_s: int = LEAST_S) -> list[Problem]:
-    """Who has such seconds. A log's first second is often a part of one, so a stray second or two go unmentioned."""
-    each = table.filter(which).group_by("person").len().filter(C("len") >= least_s).sort("person")
-    people = [*each["person"].head(NAMED), *["…"] * (len(each) > NAMED)]
-    return [Problem(phrase(key, people=people, seconds=each["len"].sum(), hz=LEAST_HZ))] if people else []
+def _who(table: pl.DataFrame, which: pl.Expr, *, least_s: int = LEAST_S) -> dict[str, int]:
+    """Who has how many such seconds. A log's first is often a part of one, so a stray second or two go unmentioned."""
+    return dict(table.filter(which).group_by("person").len().filter(C("len") >= least_s).rows())
+
+
+def _tell(who: dict[str, dict[str, int]], usable: int) -> None:
+    problems = []
+    for key, seconds in who.items():
+        if people := [*sorted(seconds)[:NAMED], *["…"] * (len(seconds) > NAMED)]:
+            problems.append(Problem(phrase(key, people=people, seconds=sum(seconds.values()), hz=LEAST_HZ)))
+    if not usable and (faults := [it for it in problems if it.what["key"].startswith("bad.")]):
+        raise InputError(faults)
+    for problem in problems:
+        note(problem)

@@ -7,9 +7,8 @@ import polars as pl
 from numpy.typing import NDArray
 
 from dolbom.home.falling.soundness import sizes_of_g
-from dolbom.tables import note
+from dolbom.tables import note_count
 from dolbom.tables.settled import run_starts
-from dolbom.words import phrase
 
 C = pl.col
 Ticks = NDArray[np.int64]
@@ -68,16 +67,17 @@ def stream_of(motion: pl.DataFrame) -> Stream:
 
 def _in_order(rows: pl.DataFrame) -> pl.DataFrame:
     """By person and time, each row once. Rows that share a time keep their order, reversed in a newest-first log."""
-    step = C("time").to_physical().diff()
+    step, shuffled = C("time").to_physical().diff(), 0
     steps = rows.select(step.filter(C("person") == C("person").shift())).to_series()
     if (steps < 0).any() or len(run_starts(rows["person"])) > rows["person"].n_unique():
         back = (step < 0).sum() > (step > 0).sum()
         place = pl.int_range(pl.len()) * pl.when(back.over("person")).then(-1).otherwise(1)
+        mixed = pl.min_horizontal((step < 0).sum(), (step > 0).sum()) > pl.len() / 10
+        theirs = rows.group_by("person").agg(shuffled=mixed & (C("time").n_unique() < pl.len() / 2))
+        shuffled = int(theirs["shuffled"].sum())
         rows = rows.sort("person", "time", place)
-        shuffled = min((steps < 0).sum(), (steps > 0).sum()) > len(steps) / 10
         steps = rows["time"].to_physical().diff()
-        if shuffled and (steps == 0).sum() > len(steps) / 2:
-            note(phrase("note.motion_shuffled"))
+    note_count("note.motion_shuffled", shuffled)
     return rows.unique(maintain_order=True) if (steps == 0).any() else rows
 
 

@@ -11,7 +11,7 @@ import polars as pl
 from dolbom import progress
 from dolbom.home.paper.log import DAY, KINDS, MINUTE, Ints, Log
 from dolbom.home.paper.settings import LANES, Settings
-from dolbom.tables import FINDINGS, encoded, note
+from dolbom.tables import FINDINGS, encoded, note_count
 from dolbom.words import phrase
 
 C = pl.col
@@ -31,8 +31,7 @@ def find(
     """
     homes = table.partition_by("person")
     ready = sorted((home for home in homes if home["time"].dt.date().n_unique() > learn_days), key=len, reverse=True)
-    if len(ready) < len(homes):
-        note(phrase("note.still_learning", count=len(homes) - len(ready), days=learn_days))
+    note_count("note.still_learning", len(homes) - len(ready), days=learn_days)
     marked = {} if normal_days is None else dict(normal_days.group_by("person").agg(C("date").dt.epoch("d")).rows())
 
     def findings(cohort: list[pl.DataFrame]) -> list[dict[str, Any]]:

@@ -13,7 +13,7 @@ from dolbom.geo import Floats
 from dolbom.home.activity import fired
 from dolbom.home.routine.profile import Profile
 from dolbom.home.sensors import Kind, is_hub, kind_by_name
-from dolbom.tables import Problem, note
+from dolbom.tables import Problem, note, note_count, tally
 from dolbom.tables.limits import within
 from dolbom.tables.order import Ints, by_person
 from dolbom.tables.times import on_clock_of
@@ -123,16 +123,28 @@ class Homes:
                 yield Home(
                     person, profile, rows, profile.until, until, np.array(self._marked.get(person, ()), np.float64)
                 )
-        if repeats:
-            note(Problem(phrase("note.repeated", count=repeats), "events"))
+        note_count("note.repeated", repeats, "events")
 
 
 def _note_strays(tables: Mapping[str, pl.DataFrame], known: Mapping[str, list[str]]) -> None:
     for name, column in product(("heartbeats", "sensors", "false_alerts"), known):
         if name in tables and column in tables[name] and (name, column) != ("heartbeats", "sensor"):
-            strays = tables[name][column].filter(~tables[name][column].is_in(known[column]))
-            if len(strays):
-                note(Problem(phrase("note.not_in_events", count=len(strays), value=strays[0]), name))
+            ids = tables[name][column]
+            if name == "heartbeats":  # a group of homes has only its own heartbeats, but the other tables whole
+                strays = ids.filter(~ids.is_in(known[column]))
+                tally(_tell_of_strays, name, count=len(strays), strays=strays.unique().to_list())
+            else:
+                tally(_tell_of_unknown, name, ids, known=known[column])
+
+
+def _tell_of_unknown(name: str, ids: pl.Series, known: list[str]) -> None:
+    strays = ids.filter(~ids.is_in(known))
+    _tell_of_strays(name, len(strays), strays.head(1).to_list())
+
+
+def _tell_of_strays(name: str, count: int, strays: list[str]) -> None:
+    if count:
+        note(Problem(phrase("note.not_in_events", count=count, value=min(strays)), name))
 
 
 def _distinct(table: pl.DataFrame, column: str) -> pl.Series:

@@ -14,7 +14,7 @@ from dolbom import progress
 from dolbom.home.routine.budget import margins
 from dolbom.home.routine.homes import Home, Homes
 from dolbom.home.routine.profile import DAY, DAY_ROW, EPISODE, SLOTS, TICK, Profile, Records
-from dolbom.tables import note
+from dolbom.tables import note_count
 from dolbom.tables.order import Ints
 from dolbom.words import phrase
 
@@ -84,5 +84,4 @@ class Judging:
             )
             learning += profile.home["days"][0] < self.learn_days
             yield Verdict(home, found[: size[0]].copy(), days[: size[1]].copy())
-        if learning:
-            note(phrase("note.cautious", count=int(learning), days=self.learn_days))
+        note_count("note.cautious", int(learning), days=self.learn_days)
