@@ -81,7 +81,6 @@ def main(share=1.0):
         began, residents = time.perf_counter(), round(RESIDENTS * share)
         counts = made(folder, share)
         made(small, 0.005)
-        (small / "people.parquet").unlink()  # the sections that need it load nothing on a worker
         run("brief", small, "-o", out)  # compiles the kernels
         rows = ", ".join(f"{count:,} {name}" for name, count in counts.items())
         print(

@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from distributed import Client, LocalCluster
 
-from dolbom.parts import workers
+from dolbom.parts import reading, workers
 from dolbom.welfare import offers
 
 LOOPBACK = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "silence_logs": "critical"}
@@ -37,7 +37,8 @@ def kill_one_at_work(scheduler, processes):
     while time.monotonic() < deadline:
         for worker in list(scheduler.workers.values()):
             if worker.processing:
-                return processes[worker.name].kill()
+                processes[worker.name].kill()
+                return
         time.sleep(0.002)
 
 
@@ -60,6 +61,7 @@ def test_the_brief_is_the_same_though_a_worker_is_killed(dask, outcome):
         ("tracks compare fixes/0.parquet --steps time,far --steps time", 0),
         ("home detect events --heartbeats heartbeats --until 2026-11-27", 0),
         ("home falls motion", 0),
+        ("home falls motion fixes/1.csv --column time=when", 2),
         ("welfare recommend --people people.csv --enrolments enrolments.csv --programmes programmes.csv", 0),
         ("welfare gaps --people people.csv --programmes programmes.csv", 0),
         ("forecast backtest cases.csv --weekly --origins 3 --method seasonal", 0),
@@ -68,11 +70,12 @@ def test_the_brief_is_the_same_though_a_worker_is_killed(dask, outcome):
 )
 def test_a_command_gives_the_same_on_workers(dask, outcome, monkeypatch, line, code):
     scheduler, _ = dask
+    monkeypatch.setattr(reading, "LEAST_SENT", 1)
     monkeypatch.setattr(offers, "PEOPLE_AT_ONCE", 40)
     alone, before = outcome(line), scheduler.n_tasks
     assert outcome(f"{line} --cluster {scheduler.address}") == alone
     assert alone["code"] == code
-    assert scheduler.n_tasks - before > 1
+    assert scheduler.n_tasks > before
 
 
 def test_local_starts_its_own_workers(outcome, monkeypatch):

@@ -7,7 +7,7 @@ import polars as pl
 import pytest
 
 import dolbom
-from dolbom.parts import groups, logs, shelf
+from dolbom.parts import groups, reading, shelf
 from dolbom.tables import Reader
 
 C = pl.col
@@ -16,8 +16,8 @@ C = pl.col
 @pytest.fixture
 def shrink_memory(monkeypatch):
     def shrink(group_rows=5_000):
-        monkeypatch.setattr(logs, "WHOLE_ROWS", 10)
-        monkeypatch.setattr(logs, "SORTED_AT_ONCE", 6_000)
+        monkeypatch.setattr(reading, "WHOLE_ROWS", 10)
+        monkeypatch.setattr(reading, "PACKED_ROWS", 6_000)
         monkeypatch.setattr(groups, "GROUP_ROWS", group_rows)
         monkeypatch.setattr(shelf, "BLOCK_ROWS", 2_000)
         monkeypatch.setattr(shelf, "IN_MEMORY_BYTES", 1)

@@ -6,11 +6,12 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import date, timedelta
+from functools import partial
 from pathlib import Path
 
 import polars as pl
 
-from dolbom import progress
+from dolbom import progress, spreading
 from dolbom.brief.benefits import from_welfare
 from dolbom.brief.falls import from_falls
 from dolbom.brief.folder import SYNTHETIC_MARK, find_tables, last_day
@@ -109,8 +110,7 @@ def build(
     notes += unread
 
     request = Request(chosen_day or date.today(), diseases, settings, cumulative, seed, logs=logs)
-    names = progress.track(RECIPES, phrase("progress.brief"), len(RECIPES))
-    sections = [_section(name, drafts, request) for name in names]
+    sections = _sections(list(RECIPES), drafts, request)
     if not any(section.outcome for section in sections):
         problems = [problem for section in sections for problem in section.problems]
         raise InputError(_once(problems) or [Problem(needs(section), str(folder)) for section in sections] + unread)
@@ -141,13 +141,18 @@ def sections(
     """Some of the sections, from tables in memory. No `declined` programme is offered to its person."""
     drafts, logs = drafted(Reader(), tables)
     request = Request(on, disease or [], Settings(), None, 0, declined, logs)
-    return [_section(name, drafts, request) for name in progress.track(names, phrase("progress.brief"), len(names))]
+    return _sections(names, drafts, request)
 
 
 def needs(section: Section) -> Mapping[str, object]:
     """What a section that could not start is waiting for."""
     files = [phrase("section.file", name=name, korean=TABLES[name].korean) for name in section.missing]
     return phrase("section.needs", section=phrase(f"section.{section.name}"), files=files)
+
+
+def _sections(names: Sequence[str], drafts: dict[str, Draft], request: Request) -> list[Section]:
+    each = spreading.overlapping(partial(_section, drafts=drafts, request=request), names)
+    return list(progress.track(each, phrase("progress.brief"), len(names)))
 
 
 def _section(name: str, drafts: dict[str, Draft], request: Request) -> Section:
@@ -164,7 +169,9 @@ def _section(name: str, drafts: dict[str, Draft], request: Request) -> Section:
             )
             logs = {table: log for table, log in request.logs.items() if table in tables}
             tables = {table: rows for table, rows in tables.items() if table not in logs}
-            return Section(name, recipe.run(tables, replace(request, logs=logs)), notes=notes)
+            run = partial(_outcome, name, replace(request, logs=logs))
+            # A section with logs shares them out itself. Any other is one piece of work.
+            return Section(name, run(tables) if logs else next(spreading.spread(run, [tables])), notes=notes)
         except InputError as error:
             return Section(name, problems=error.problems, notes=notes)
         except Exception as error:
@@ -172,6 +179,10 @@ def _section(name: str, drafts: dict[str, Draft], request: Request) -> Section:
             frame = [it for it in traceback.extract_tb(error.__traceback__) if "dolbom" in it.filename][-1]
             where = f"{type(error).__name__}, {Path(frame.filename).name}:{frame.lineno}"
             return Section(name, problems=[Problem(phrase("bad.ours", where=where), name)], notes=notes)
+
+
+def _outcome(name: str, request: Request, tables: Tables) -> Outcome:
+    return RECIPES[name].run(tables, request)
 
 
 def _once(problems: list[Problem]) -> list[Problem]:

@@ -3,7 +3,6 @@
 import logging
 import pickle
 import time
-import warnings
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError
@@ -32,6 +31,7 @@ def cluster(address: str) -> Iterator[None]:
     except ImportError:
         _refuse("bad.needs_dask")
     with ExitStack() as cleanup:
+        cleanup.enter_context(dask.config.set({"distributed.admin.large-graph-warning-threshold": "1 TB"}))
         if address == "local":
             cleanup.enter_context(dask.config.set(NO_WEB_PAGES))
         elif _in_the_clear(address) and dask.config.get("distributed.comm.require-encryption") is not False:
@@ -90,10 +90,9 @@ class _Dask:
     def map(self, work: Callable[[Piece], Result], pieces: Iterable[Piece]) -> Iterator[Result]:
         """A few pieces are out at a time. The scheduler keeps each, and gives it to another worker if one dies."""
         out: deque[Any] = deque()
-        most = 3 * self.threads
+        most = 2 * self.threads
         for piece in pieces:
-            with _reaching(), warnings.catch_warnings():
-                warnings.filterwarnings("ignore", "Sending large graph")
+            with _reaching():
                 out.append(self.client.submit(_piece, pickle.dumps((work, piece)), pure=False))
             if len(out) >= most:
                 yield self._result(out.popleft())

@@ -29,18 +29,18 @@ def decode(data: bytes, source: str) -> str:
     return refuse(phrase("bad.encoding"), source) if text is None else str(text)
 
 
-def scan(path: Path) -> tuple[pl.LazyFrame, pl.LazyFrame] | None:
+def scan(file: Path | bytes, source: str) -> tuple[pl.LazyFrame, pl.LazyFrame] | None:
     """A large file, to be streamed from the disk, and its first rows. Collecting fails unless it is regular UTF-8."""
-    size = path.stat().st_size
+    size = len(file) if isinstance(file, bytes) else file.stat().st_size
     if size < LARGE:
         return None
-    with path.open("rb") as file:
-        head = file.read(HEAD).rpartition(b"\n")[0]
-    if b"\0" in head or not head or not (dialect := _regular_dialect(head.decode(errors="replace"), path.name)):
+    with io.BytesIO(file) if isinstance(file, bytes) else file.open("rb") as opened:
+        head = opened.read(HEAD).rpartition(b"\n")[0]
+    if b"\0" in head or not head or not (dialect := _regular_dialect(head.decode(errors="replace"), source)):
         return None
     if head.count(b"\n") * size / HEAD > LIMITS["rows"] / 2:
-        within("rows", _scan(path, *dialect).select(pl.len()).collect().item(), path.name)
-    return _scan(path, *dialect), _scan(head, *dialect).collect().lazy()
+        within("rows", _scan(file, *dialect).select(pl.len()).collect().item(), source)
+    return _scan(file, *dialect), _scan(head, *dialect).collect().lazy()
 
 
 def parse(data: bytes, source: str) -> pl.DataFrame:

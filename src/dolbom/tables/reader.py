@@ -1,10 +1,10 @@
 """The one way in: files, folders and frames become validated tables."""
 
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeAlias, Union
+from typing import TYPE_CHECKING, NamedTuple, TypeAlias, Union
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 import polars as pl
@@ -27,6 +27,16 @@ if TYPE_CHECKING:
 
 Frame: TypeAlias = Union[pl.DataFrame, pl.LazyFrame, "pd.DataFrame"]
 Source: TypeAlias = Union[Frame, str, os.PathLike[str], Sequence[str | os.PathLike[str]]]  # noqa: UP007
+
+
+class Opened(NamedTuple):
+    """A file's sheets, or why it has none."""
+
+    sheets: list[Draft]
+    problems: list[Problem]
+
+
+Opening: TypeAlias = Callable[[list[Path]], Iterable[Opened]]
 
 
 def read(
@@ -106,29 +116,25 @@ class Reader:
         unused = [text for text in self.columns.values() if text and spelling(text) not in self._headers_seen]
         return [Problem(phrase("bad.no_such_header", value=text), "--column") for text in unused]
 
-    def draft(self, source: Source, table: Table, take: Callable[[Draft], None] = lambda _: None) -> Draft:
+    def draft(self, source: Source, table: Table, opening: Opening | None = None) -> Draft:
         """One table from all of its sheets, with its problems listed rather than raised.
 
-        `take` is handed each sheet of a file as it is read, and may store its rows elsewhere and abridge it.
+        `opening` gives each file as `opened` does, but may store a log's rows elsewhere and abridge its sheets.
         """
         drafts: list[Draft] = []
         problems: list[Problem] = []
         if isinstance(source, str | os.PathLike | Sequence):
             named = [Path(source)] if isinstance(source, str | os.PathLike) else [Path(path) for path in source]
-            paths = [file for path in named for file in (table_files(path) if path.is_dir() else [path])]
-            if not paths:
+            found = (file for path in named for file in (table_files(path) if path.is_dir() else [path]))
+            if not (paths := list(dict.fromkeys(found))):
                 problems.append(Problem(phrase("bad.no_tables"), ", ".join(map(str, named)) or table.name))
-            for path in progress.track(dict.fromkeys(paths), phrase("progress.reading", table=table.name), len(paths)):
-                try:
-                    sheets = self._file(path, table)
-                except InputError as error:
-                    problems += error.problems
-                    continue
-                drafts += sheets
-                for sheet in sheets:
-                    take(sheet)
+            files = opening(paths) if opening else (self.opened(path, table) for path in paths)
+            for file in progress.track(files, phrase("progress.reading", table=table.name), len(paths)):
+                drafts += file.sheets
+                problems += file.problems
         else:
             drafts = self._sheets([sheet_of(source, table.name)], table)
+        self._headers_seen |= {spelling(text) for draft in drafts for text in draft.origins[0].headers.values()}
         parts = [draft.frame.with_columns(pl.lit(n, pl.UInt32).alias(SHEET)) for n, draft in enumerate(drafts)]
         whole = Draft(
             table,
@@ -141,11 +147,15 @@ class Reader:
         rules.check(whole)
         return whole
 
-    def _file(self, path: Path, table: Table) -> list[Draft]:
+    def opened(self, path: Path, table: Table, data: bytes | None = None) -> Opened:
+        """One file, from the disk or from its `data`."""
         try:
-            return self._sheets(sheets_of(path, table, in_place=True), table)
-        except pl.exceptions.ComputeError:
-            return self._sheets(sheets_of(path, table, in_place=False), table)
+            try:
+                return Opened(self._sheets(sheets_of(path, table, in_place=True, data=data), table), [])
+            except pl.exceptions.ComputeError:
+                return Opened(self._sheets(sheets_of(path, table, in_place=False, data=data), table), [])
+        except InputError as error:
+            return Opened([], error.problems)
 
     def _sheets(self, sheets: list[Sheet], table: Table) -> list[Draft]:
         """Of a workbook: the sheet named after the table, or else those with its columns.
@@ -169,7 +179,6 @@ class Reader:
         drafts = []
         for sheet in chosen:
             layout = lay_out(sheet, table, named)
-            self._headers_seen |= set(map(spelling, layout.origin.headers.values()))
             drafts.append(draft_of(layout, table, self._zone(sheet), spreadsheet=bool(sheet.tab)))
             if table.log:
                 rules.check_ranges(drafts[-1])

@@ -62,16 +62,25 @@ def table_files(folder: Path) -> list[Path]:
     return list(tables)
 
 
-def sheets_of(path: Path, table: Table, *, in_place: bool) -> list[Sheet]:
-    """The sheets in a file. With `in_place`, a large text file is not loaded: its faults show when it is collected."""
+def sheets_of(path: Path, table: Table, *, in_place: bool, data: bytes | None = None) -> list[Sheet]:
+    """The sheets in a file. With `in_place`, a large text file is not loaded: its faults show when it is collected.
+
+    Given the file's `data`, the path is only its name.
+    """
     source, (stem, suffix) = path.name, split_name(path)
     with _opening(path):
-        within("json_bytes" if suffix in JSON else "file_bytes", path.stat().st_size, source)
+        within(
+            "json_bytes" if suffix in JSON else "file_bytes", path.stat().st_size if data is None else len(data), source
+        )
         if suffix and suffix not in SUFFIXES:
             refuse(phrase("bad.format", formats=[*SUFFIXES, ".gz"]), source)
-        if in_place and path.suffix.lower() in DELIMITED and (scanned := delimited.scan(path)):
+        if (
+            in_place
+            and path.suffix.lower() in DELIMITED
+            and (scanned := delimited.scan(path if data is None else data, source))
+        ):
             return [Sheet(source, scanned[0], stem=stem, top=scanned[1])]
-    data = bytes_of(path)
+    data = bytes_of(path) if data is None else data
     if not data:
         refuse(phrase("bad.empty"), source)
     if suffix in WORKBOOKS:
