@@ -5,7 +5,9 @@
 SHARE scales the 100,000 residents, as in 0.1. Run it on an idle machine with two cores or more. Needs Linux.
 """
 
+import logging
 import multiprocessing
+import resource
 import sys
 import tempfile
 import time
@@ -62,52 +64,55 @@ def made(folder, share):
         return pool.submit(write_province, folder, share).result()
 
 
+def commands_cpu():
+    """Of the commands that have ended, and of the scheduler, which runs in this process."""
+    return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) + time.process_time()
+
+
 def on_workers(count, folder, small, out):
-    """The brief's seconds, and the workers' busy seconds. A small brief first loads their libraries."""
+    """The brief's seconds, and the CPU seconds of the command and the workers. A small brief first loads libraries."""
     from distributed import Client, LocalCluster
 
     one_thread = {"threads_per_worker": 1, "env": {"POLARS_MAX_THREADS": "1"}, "memory_limit": 0}
-    quiet = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "silence_logs": "error"}
+    quiet = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "silence_logs": logging.CRITICAL}
     with LocalCluster(n_workers=count, **one_thread, **quiet) as cluster, Client(cluster) as client:
         run("brief", small, "-o", out, "--cluster", cluster.scheduler_address)
-        before = sum(client.run(time.process_time).values())
+        own, shared = commands_cpu(), sum(client.run(time.process_time).values())
         seconds, _ = run("brief", folder, "-o", out, "--cluster", cluster.scheduler_address)
-        return seconds, sum(client.run(time.process_time).values()) - before
+        return seconds, commands_cpu() - own, sum(client.run(time.process_time).values()) - shared
 
 
 def main(share=1.0):
     with tempfile.TemporaryDirectory() as temporary:
-        folder, small, out = (Path(temporary, name) for name in ("province", "small", "out"))
+        folder, fifth, small, out = (Path(temporary, name) for name in ("province", "fifth", "small", "out"))
         began, residents = time.perf_counter(), round(RESIDENTS * share)
-        counts = made(folder, share)
+        rows = ", ".join(f"{count:,} {name}" for name, count in made(folder, share).items())
+        made(fifth, share / 5)
         made(small, 0.005)
         run("brief", small, "-o", out)  # compiles the kernels
-        rows = ", ".join(f"{count:,} {name}" for name, count in counts.items())
-        print(
-            f"{residents:,} residents, {DAYS} days: {rows}. Made in {time.perf_counter() - began:.0f} s\n", flush=True
-        )
+        print(f"{residents:,} residents, {DAYS} days: {rows}. Made in {time.perf_counter() - began:.0f} s\n")
 
-        alone, memory = run("brief", folder, "-o", out)
-        listed = (out / "attention.csv").read_bytes()
         print("| Measured | Figure | Target |\n|---|---|---|")
-        print(f"| Without Dask | {alone:.0f} s, {memory:.2f} GiB | {MOST_S} s, {MOST_GIB} GiB |", flush=True)
-        timed = {}
-        for count in (1, 2):
-            timed[count] = on_workers(count, folder, small, out)
+        less = run("brief", fifth, "-o", out)
+        print(f"| Without Dask, a fifth of the residents | {less[0]:.0f} s, {less[1]:.2f} GiB | |")
+        alone, listed = run("brief", folder, "-o", out), (out / "attention.csv").read_bytes()
+        print(f"| Without Dask | {alone[0]:.0f} s, {alone[1]:.2f} GiB | {MOST_S} s, {MOST_GIB} GiB |", flush=True)
+        timed = []
+        for count, name in enumerate(("One worker", "Two workers"), 1):
+            timed.append(on_workers(count, folder, small, out))
             if (out / "attention.csv").read_bytes() != listed:
-                sys.exit(f"the list from {count} workers differs")
-            print(f"| {count} of one thread | {timed[count][0]:.0f} s, the same list | |", flush=True)
-        (one, shared), (two, _) = timed[1], timed[2]
-        print(f"| Two workers against one | {one / two:.2f}x | {LEAST_SPEEDUP}x |")
+                sys.exit(f"{name}: the list differs")
+            figure = "{:.0f} s. CPU: {:.0f} s in the command and scheduler, {:.0f} s on workers".format(*timed[-1])
+            print(f"| {name} of one thread, with the same list | {figure} | |", flush=True)
+        print(f"| Two workers against one | {timed[0][0] / timed[1][0]:.2f}x | {LEAST_SPEEDUP}x |")
 
-    own = max(one - shared, 0)
-    print(f"\nOf the run with one worker, {shared:.0f} s can be shared out and {own:.0f} s cannot.\n")
-    print("| Estimate | Residents | Without Dask | 4 workers | 16 workers | Memory of the command, at most |")
-    print("|---|---|---|---|---|---|")
+    _, own, shared = timed[1]
+    print("\n| Estimate | Residents | Without Dask | Its memory | 4 workers | 16 workers |\n|---|---|---|---|---|---|")
     for name, size in SIZES.items():
         scale = size / residents
-        minutes = [f"{scale * seconds / 60:.0f} min" for seconds in (alone, own + shared / 4, own + shared / 16)]
-        print(f"| {name} | {size:,} | {' | '.join(minutes)} | {scale * memory:.0f} GiB |")
+        seconds, memory = (y + max(y - x, 0) * (scale - 1) / 0.8 for x, y in zip(less, alone, strict=True))
+        on = " | ".join(f"{scale * (own + shared / count) / 60:.0f} min" for count in (4, 16))
+        print(f"| {name} | {size:,} | {seconds / 60:.0f} min | {memory:.0f} GiB | {on} |")
 
 
 if __name__ == "__main__":

@@ -16,7 +16,7 @@ C = pl.col
 @pytest.fixture
 def shrink_memory(monkeypatch):
     def shrink(group_rows=5_000):
-        monkeypatch.setattr(reading, "WHOLE_ROWS", 10)
+        monkeypatch.setattr(reading, "LOGS", dict.fromkeys(reading.LOGS, 10))
         monkeypatch.setattr(reading, "PACKED_ROWS", 6_000)
         monkeypatch.setattr(groups, "GROUP_ROWS", group_rows)
         monkeypatch.setattr(shelf, "BLOCK_ROWS", 2_000)

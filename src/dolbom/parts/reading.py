@@ -15,18 +15,20 @@ from dolbom.tables.draft import Draft
 from dolbom.tables.reader import Opened
 from dolbom.tables.sheets import DELIMITED, bytes_of
 
-LOGS = ("fixes", "events", "heartbeats", "motion")
-WHOLE_ROWS, PACKED_ROWS = 10_000_000, 1_000_000
+# About the rows that each log's engine works through in 2 GiB. Logs that are read together share that.
+LOGS = {"fixes": 12_000_000, "events": 30_000_000, "heartbeats": 30_000_000, "motion": 12_000_000}
+PACKED_ROWS = 1_000_000
 LEAST_SENT, MOST_SENT = 8 << 20, 256 << 20  # bytes of files, to one worker at once
 
 
 def drafted(reader: Reader, sources: Mapping[str, Source | None]) -> tuple[dict[str, Draft], dict[str, Log]]:
     """Each table's draft, and each log. The draft of a log that is on a shelf has its problems, but few of its rows."""
     drafts, logs = {}, {}
+    sharing = sum(sources.get(name) is not None for name in LOGS)
     for name, source in sources.items():
         if source is not None and name in LOGS:
-            shelf = Shelf()
-            drafts[name] = reader.draft(source, TABLES[name], partial(_opening, reader, name, shelf))
+            shelf, most = Shelf(), LOGS[name] // sharing
+            drafts[name] = reader.draft(source, TABLES[name], partial(_opening, reader, name, shelf, most))
             rows = drafts[name].finished()
             logs[name] = Log(rows.clear(), shelf) if shelf else Log(rows)
         elif source is not None:
@@ -41,7 +43,7 @@ def read(reader: Reader, sources: Mapping[str, Source | None]) -> tuple[dict[str
     return {name: table for name, table in tables.items() if name not in logs}, logs
 
 
-def _opening(reader: Reader, name: str, shelf: Shelf, paths: list[Path]) -> Iterator[Opened]:
+def _opening(reader: Reader, name: str, shelf: Shelf, most: int, paths: list[Path]) -> Iterator[Opened]:
     lent = spreading.lent.get()
     if lent and all(map(_can_be_sent, paths)):
         for files, packs in spreading.spread(partial(_open_sent, reader, name), _batches(paths)):
@@ -54,7 +56,7 @@ def _opening(reader: Reader, name: str, shelf: Shelf, paths: list[Path]) -> Iter
         yield (file := reader.opened(path, TABLES[name]))
         held += file.sheets
         rows += sum(len(sheet.frame) for sheet in file.sheets)
-        if rows > (PACKED_ROWS if lent or shelf else WHOLE_ROWS):
+        if rows > (PACKED_ROWS if lent or shelf else most):
             shelf.put(packed(held))
             held, rows = [], 0
     if lent or shelf:
