@@ -128,3 +128,12 @@ def test_rows_set_aside_are_in_no_file_that_could_be_left_behind(centre, shrink_
     assert fixes.frame.is_empty() and len(sizes) > 2
     assert sum(sizes) == len(dolbom.read(centre / "fixes", "fixes"))
     assert not list(tmp_path.iterdir())
+
+
+def test_a_log_with_unreadable_times_fails_only_its_own_section(both, centre, tmp_path, file):
+    shutil.copytree(centre / "motion", tmp_path / "centre" / "motion")
+    file("person,time,sensor\n" + "A,2026-11-27 09:00,door\n,noon,door\n" * 20, "centre/events/a.csv")
+    file("person,time,sensor\n", "centre/events/b.csv")
+    file("time\n" + "2026-11-27 09:00\n" * 20, "centre/heartbeats.csv")
+    given = both("brief HERE/centre -o OUT", 1)
+    assert "noon" in given["messages"] and ",fall," in given["attention.csv"]
