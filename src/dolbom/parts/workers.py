@@ -31,6 +31,9 @@ def cluster(address: str) -> Iterator[None]:
     except ImportError:
         _refuse("bad.needs_dask")
     with ExitStack() as cleanup:
+        log = logging.getLogger("distributed.client")  # its tracebacks would bury the message on a lost scheduler
+        cleanup.callback(log.setLevel, log.level)
+        log.setLevel(logging.CRITICAL)
         cleanup.enter_context(dask.config.set({"distributed.admin.large-graph-warning-threshold": "1 TB"}))
         if address == "local":
             cleanup.enter_context(dask.config.set(NO_WEB_PAGES))
