@@ -7,10 +7,11 @@ from typing import Any, ClassVar
 
 from django import forms
 from django.contrib import messages
-from django.core.validators import MaxValueValidator, MinValueValidator
-from django.http import HttpRequest
+from django.http import HttpRequest, HttpResponse
+from django.utils.http import content_disposition_header
 
-from dolbom.service.access import NotFound
+from dolbom.service.access import CARERS, NotFound
+from dolbom.service.models import User
 from dolbom.tables import InputError, collecting_notes
 from dolbom.words import catalogue, language, phrase, say
 
@@ -28,25 +29,47 @@ class Form(forms.Form):
             key = f"{self.family}.{name}" if f"{self.family}.{name}" in words else f"field.{name}"
             field.label, field.help_text = words[key], words.get(f"{key}_hint", "")
 
+    def field_for(self, column: str) -> str | None:
+        """Beside which a problem with this column is shown."""
+        return column if column in self.fields else None
+
 
 def choices(family: str, values: Any) -> Any:
     """Worded when the form is shown, in the language of the request."""
     return lambda: [(value, say(phrase(f"{family}.{value}"))) for value in values]
 
 
-def day_input() -> forms.DateInput:
-    return forms.DateInput({"type": "date"}, "%Y-%m-%d")
+def carers() -> list[tuple[str, str]]:
+    return [(it.username, str(it)) for it in User.objects.filter(role__in=CARERS, is_active=True).order_by("name")]
+
+
+def _four_digits(day: date) -> None:
+    """A browser takes a year typed as 26 for the year 26."""
+    if not 1900 <= day.year <= 2199:
+        raise forms.ValidationError(say(phrase("ui.odd_year")))
 
 
 class Day(forms.DateField):
-    """A day that any clock can hold."""
+    widget = forms.DateInput({"type": "date"}, "%Y-%m-%d")
+    default_validators = [_four_digits]  # noqa: RUF012
 
-    widget = day_input()
-    default_validators = [MinValueValidator(date(1900, 1, 1)), MaxValueValidator(date(2200, 1, 1))]  # noqa: RUF012
+
+class Moment(forms.DateTimeField):
+    widget = forms.DateTimeInput({"type": "datetime-local"}, "%Y-%m-%dT%H:%M")
+    default_validators = [_four_digits]  # noqa: RUF012
+
+
+def row_to(request: HttpRequest, do: str) -> int | None:
+    """The row whose button of this name was pressed."""
+    if (given := request.POST.get(do)) is None:
+        return None
+    if not (given.isdecimal() and len(given) < 19):
+        raise NotFound(given)
+    return int(given)
 
 
 @contextmanager
-def attempt(request: HttpRequest, form: forms.BaseForm | None = None) -> Iterator[None]:
+def attempt(request: HttpRequest, form: Form | None = None) -> Iterator[None]:
     """Bad input ends the block. It is shown on the form, or else on the next page, where notes go too."""
     with collecting_notes() as notes:
         try:
@@ -59,7 +82,7 @@ def attempt(request: HttpRequest, form: forms.BaseForm | None = None) -> Iterato
                 if form is None:
                     messages.error(request, text)
                 else:
-                    form.add_error(name if name in form.fields else None, text)
+                    form.add_error(form.field_for(name), text)
         finally:
             for note in notes:
                 messages.info(request, type(note)(note.what).in_words())
@@ -67,3 +90,8 @@ def attempt(request: HttpRequest, form: forms.BaseForm | None = None) -> Iterato
 
 def done(request: HttpRequest, key: str, **values: object) -> None:
     messages.success(request, say(phrase(key, **values)))
+
+
+def download(name: str, data: bytes) -> HttpResponse:
+    headers = {"Content-Disposition": content_disposition_header(True, name) or ""}
+    return HttpResponse(data, "application/octet-stream", headers=headers)
