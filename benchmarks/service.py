@@ -247,11 +247,11 @@ def measure(server, receiver, options):
             town.load("The nightly work", options.rate, lambda s: s > options.minutes * 60 or not server.sql(busy))
         )
         print("  the job:", *server.sql("SELECT state, problems FROM service_job ORDER BY id DESC")[0])
-    if "batches" in options.parts:
-        asyncio.run(town.batches())
     if "flood" in options.parts:
         seconds = min(options.minutes * 60, 60)
         asyncio.run(town.load("A flood from one device", options.rate / 10, lambda s: s > seconds, flooding=True))
+    if "batches" in options.parts:
+        asyncio.run(town.batches())
 
 
 if __name__ == "__main__":
@@ -259,7 +259,7 @@ if __name__ == "__main__":
     parser.add_argument("folder", type=Path)
     parser.add_argument("--minutes", type=float, default=10, help="of single messages, and at most of nightly work")
     parser.add_argument("--rate", type=float, default=200, help="messages a second")
-    parser.add_argument("--parts", nargs="*", default=["steady", "night", "batches", "flood"])
+    parser.add_argument("--parts", nargs="*", default=["steady", "night", "flood", "batches"])
     options = parser.parse_args()
     if not (options.folder / "devices.parquet").exists():
         prepare(options.folder)

@@ -1,8 +1,9 @@
 """Choosing the logs that are due, judging them, and storing the verdicts. A crash at any point loses nothing."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
+from itertools import accumulate
 from typing import NamedTuple
 
 import polars as pl
@@ -15,13 +16,14 @@ from dolbom.service.journal import log, where
 from dolbom.service.models import Alert, Device, Parcel, Resident, Volume, Watch
 from dolbom.service.registry import consent
 from dolbom.service.watching import findings
-from dolbom.service.watching.engines import ENGINES, TRACK_ROWS, Case
+from dolbom.service.watching.engines import ENGINES, Case
 from dolbom.service.watching.schedule import BACKLOG, SKEW
 from dolbom.service.writes import writing
 from dolbom.tables import InputError, collecting_notes, encoded
 from dolbom.words import phrase
 
 PEOPLE_AT_ONCE, STORED_AT_ONCE, PARCELS_TO_SEAL = 50, 10, 100
+ROWS_AT_ONCE = 300_000
 CRASHES, RETRY = 4, timedelta(minutes=1)
 
 
@@ -96,12 +98,16 @@ def _tasks(table: str, now: datetime) -> list[Task]:
 
 def _affordable(table: str, people: list[str]) -> list[str]:
     """The first of them, as far as their rows fit in memory together."""
-    theirs = Volume.objects.filter(table=table, person__in=people).values_list("person")
-    sizes, total = dict(theirs.annotate(Sum("count"))) if people else {}, 0
-    for count, person in enumerate(people):
-        if count and (total := total + sizes.get(person, 0)) > TRACK_ROWS:
-            return people[:count]
-    return people
+    if not people:
+        return people
+    # A home with a profile is read from its last volume on, and any other log from its start at most.
+    resumed = Watch.objects.filter(table=table, person__in=people, profile__isnull=False).values_list("person")
+    whole = Volume.objects.filter(table=table, person__in=people).exclude(person__in=resumed)
+    sizes = Counter({person: logbook.FULL // 4 for (person,) in resumed})
+    for rows in (whole, Parcel.objects.filter(table__in=ENGINES[table].logs, person__in=people)):
+        sizes.update(dict(rows.values_list("person").annotate(Sum("count"))))
+    totals = accumulate(sizes[person] for person in people)
+    return people[: max(sum(total <= ROWS_AT_ONCE for total in totals), 1)]
 
 
 def _task(watch: Watch, arrivals: list[Arrival], now: datetime) -> Task:
