@@ -47,7 +47,7 @@ def tihm(folder):
 
 
 def ordonez(path):
-    rows = [line.split() for line in Path(path).read_text().splitlines()[2:] if line.strip()]
+    rows = [line.split() for line in Path(path).read_text("utf-8").splitlines()[2:] if line.strip()]
     times = np.array([f"{row[0]}T{row[1]}" for row in rows], "datetime64[s]").astype(int)
     return [Home("ordonez", times, np.array([f"{row[6]} {row[4]}" for row in rows]), 7)]
 

@@ -25,4 +25,4 @@ def page():
 
 
 if __name__ == "__main__":
-    Path(__file__).with_suffix(".md").write_text(page(), "utf-8")
+    Path(__file__).with_suffix(".md").write_text(page(), "utf-8", newline="\n")

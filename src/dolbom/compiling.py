@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, TypeVar, cast
 
 Kernel = TypeVar("Kernel", bound=Callable[..., Any])
@@ -22,8 +23,25 @@ def compiled(kernel: Kernel, **options: object) -> Kernel:
 
     # Entry points take long to compile, and only Python needs one.
     inner = kernel.__name__.startswith("_") or bool(options)
-    options |= {"cache": not inner, "no_cpython_wrapper": inner, "no_cfunc_wrapper": True}
-    return cast(Kernel, cast(Any, njit)(nogil=True, error_model="numpy", **options)(kernel))
+    options |= {"no_cpython_wrapper": inner, "no_cfunc_wrapper": True}
+    dispatcher = cast(Any, njit)(nogil=True, error_model="numpy", **options)(kernel)
+    if not inner:
+        _keep_compiled_code(dispatcher)
+    return cast(Kernel, dispatcher)
+
+
+def _keep_compiled_code(dispatcher: Any) -> None:
+    """In the user's cache folder. Numba would first try the installation, which may be shared or read-only."""
+    from numba import config
+    from platformdirs import user_cache_path
+
+    settings = cast(Any, config)
+    chosen = settings.CACHE_DIR
+    settings.CACHE_DIR = chosen or str(user_cache_path("dolbom") / "kernels")
+    # With no folder to write to, each process compiles afresh. With NUMBA_DISABLE_JIT there is nothing to keep.
+    with suppress(RuntimeError, AttributeError):
+        dispatcher.enable_caching()
+    settings.CACHE_DIR = chosen
 
 
 def inlined(kernel: Kernel) -> Kernel:

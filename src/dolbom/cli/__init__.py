@@ -1,5 +1,6 @@
 """The `dolbom` command. Each command imports its engine when it runs, so that `--help` stays quick."""
 
+import codecs
 import io
 import sys
 from typing import Annotated
@@ -64,8 +65,16 @@ def root(
     """Who and where needs attention today, and why. Start with: dolbom demo"""
 
 
+def _nearest(error: UnicodeError) -> tuple[str, int]:
+    """A console that lacks a character still gets the message. CP949 lacks the dash of every range of times."""
+    if not isinstance(error, UnicodeEncodeError):
+        raise error
+    return "-" if error.object[error.start] == "–" else "?", error.start + 1
+
+
 def main() -> None:
+    codecs.register_error("nearest", _nearest)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="replace")  # a console that lacks a character still gets the message
+            stream.reconfigure(errors="nearest")
     app(prog_name="dolbom")

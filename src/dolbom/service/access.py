@@ -53,7 +53,7 @@ class Viewer:
         """Whoever can run a command on the data folder can read all of it."""
         try:
             account = getpass.getuser()
-        except (KeyError, OSError):  # a container's user may have no name
+        except (ImportError, KeyError, OSError):  # a container's user may have no name
             account = ""
         return cls(f"@{account}", ADMIN, "terminal")
 
