@@ -15,7 +15,7 @@ from django.utils.http import url_has_allowed_host_and_scheme
 from django.utils.safestring import mark_safe
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
-from dolbom.report.welfare_sheets import sheet_markup
+from dolbom.report.welfare_sheets import Offer, sheet_markup
 from dolbom.service import analysis, attention
 from dolbom.service.access import CARERS, NotFound, Viewer
 from dolbom.service.console.forms import Form, attempt, choices, done
@@ -29,6 +29,11 @@ from dolbom.words import language, phrase, say
 ROWS, LATER = 20, timedelta(days=30)
 
 
+def programme_names() -> dict[str, str]:
+    listed = Record.objects.filter(table="programmes").values_list("row", flat=True)
+    return {row["programme"]: row.get("name") or row["programme"] for row in json.loads(f"[{','.join(listed)}]")}
+
+
 def _lines(reason: str) -> dict[str, Any]:
     """A reason begins with the programme's name, which a page shows as a heading."""
     lacks, *lines = filter(None, json.loads(reason)["parts"])
@@ -40,15 +45,14 @@ def _lines(reason: str) -> dict[str, Any]:
 def gaps(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     rows, chosen = attention.items(viewer).filter(kind="welfare_gap"), request.GET.get("programme", "")
     counts = list(rows.order_by().values_list("programme").annotate(count=Count("id")).order_by("-count")[:200])
-    listed = Record.objects.filter(table="programmes").values_list("row", flat=True)
-    names = {row["programme"]: row.get("name") for row in json.loads(f"[{','.join(listed)}]")}
+    names = programme_names()
     shown = Paginator(rows.filter(programme=chosen) if chosen in dict(counts) else rows, ROWS)
     shown_page = shown.get_page(request.GET.get("page"))
     viewer.log("view", (it.person_id for it in shown_page), "welfare")
     facts = {
         "page": shown_page,
         "gaps": [(it, _lines(it.reason)) for it in shown_page],
-        "programmes": [(code, names.get(code) or code, count) for code, count in counts],
+        "programmes": [(code, names.get(code, code), count) for code, count in counts],
         "chosen": chosen,
         "listed": bool(names),
     }
@@ -81,7 +85,7 @@ class Survey(Form):
         super().__init__(data, initial={f"q{n}": it.answer for n, it in enumerate(asked)})
         self.asked = asked
         for n, (question, _, given) in enumerate(asked):
-            label = question.name if isinstance(question.name, str) else say(question.name)
+            label = question.name if isinstance(question.name, str) else say(question.name).capitalize()
             worded = question.kind == "yes_no" or question.column == "sex"
             field: forms.Field
             if question.choices and question.column != "region":
@@ -94,6 +98,9 @@ class Survey(Form):
                 field = forms.CharField(max_length=100)
             field.label, field.required = label, False
             self.fields[f"q{n}"] = field
+
+    def field_for(self, column: str) -> str | None:
+        return next((f"q{n}" for n, it in enumerate(self.asked) if it.column == column), None)
 
     def answers(self, names: Any) -> dict[str, str]:
         given = ((self.asked[int(name[1:])].column, self.cleaned_data[name]) for name in names)
@@ -126,7 +133,12 @@ def survey(request: HttpRequest, viewer: Viewer, person: str | None = None) -> H
 
 def _offered(offers: Any) -> dict[str, Any]:
     rows = list(zip(offers.programmes, offers.sheet.offers, strict=True)) if offers else []
-    return {"offers": offers, "rows": [(code, score and round(100 * score), offer) for (code, score), offer in rows]}
+    return {"offers": offers, "rows": [(code, _share(score, offer), offer) for (code, score), offer in rows]}
+
+
+def _share(score: float | None, offer: Offer) -> int | None:
+    """Not beside a reason that gives a share of its own."""
+    return round(100 * score) if score and all(it["key"] != "reason.offer_uptake" for it in offer.lines) else None
 
 
 @require_safe
