@@ -67,6 +67,7 @@ nav:
       - Files: files.md
       - Columns: columns.md
       - Settings: settings.md
+      - Large input and clusters: cluster.md
   - Developing:
       - Contributing: contributing.md
       - Architecture: architecture.md

@@ -4,13 +4,14 @@ import os
 import traceback
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import date, timedelta
+from functools import partial
 from pathlib import Path
 
 import polars as pl
 
-from dolbom import progress
+from dolbom import progress, spreading
 from dolbom.brief.benefits import from_welfare
 from dolbom.brief.falls import from_falls
 from dolbom.brief.folder import SYNTHETIC_MARK, find_tables, last_day
@@ -20,6 +21,7 @@ from dolbom.brief.items import ITEMS, Outcome, Request, Tables
 from dolbom.brief.movement import located
 from dolbom.brief.outings import from_tracks
 from dolbom.brief.ranking import rank
+from dolbom.parts import drafted
 from dolbom.risk import Settings
 from dolbom.risk.diseases import known_as
 from dolbom.tables import TABLES, InputError, Problem, Reader, collecting_notes, pick, refuse
@@ -99,17 +101,16 @@ def build(
     used = {name for recipe in RECIPES.values() for name in (*recipe.needs, *recipe.takes, *recipe.borrows)}
     ignored += [path for name in files.keys() - used for path in files[name]]
     with collecting_notes() as notes:
-        drafts = {name: reader.draft(paths, TABLES[name]) for name, paths in files.items() if name in used}
+        drafts, logs = drafted(reader, {name: paths for name, paths in files.items() if name in used})
         # A day ahead, since this machine's clock may be west of the centre's.
-        chosen_day = chosen_day or last_day(drafts, date.today() + timedelta(1))
+        chosen_day = chosen_day or last_day(drafts, date.today() + timedelta(1), logs)
     if not any(draft.problems for draft in drafts.values()) and (unused := reader.unused_columns()):
         raise InputError(unused)
     unread = [Problem(phrase("note.unused_files", files=sorted(p.name for p in ignored)[:20]))] if ignored else []
     notes += unread
 
-    request = Request(chosen_day or date.today(), diseases, settings, cumulative, seed)
-    names = progress.track(RECIPES, phrase("progress.brief"), len(RECIPES))
-    sections = [_section(name, drafts, request) for name in names]
+    request = Request(chosen_day or date.today(), diseases, settings, cumulative, seed, logs=logs)
+    sections = _sections(list(RECIPES), drafts, request)
     if not any(section.outcome for section in sections):
         problems = [problem for section in sections for problem in section.problems]
         raise InputError(_once(problems) or [Problem(needs(section), str(folder)) for section in sections] + unread)
@@ -138,15 +139,20 @@ def sections(
     declined: pl.DataFrame | None = None,
 ) -> list[Section]:
     """Some of the sections, from tables in memory. No `declined` programme is offered to its person."""
-    request, reader = Request(on, disease or [], Settings(), None, 0, declined), Reader()
-    drafts = {name: reader.draft(rows, TABLES[name]) for name, rows in tables.items()}
-    return [_section(name, drafts, request) for name in progress.track(names, phrase("progress.brief"), len(names))]
+    drafts, logs = drafted(Reader(), tables)
+    request = Request(on, disease or [], Settings(), None, 0, declined, logs)
+    return _sections(names, drafts, request)
 
 
 def needs(section: Section) -> Mapping[str, object]:
     """What a section that could not start is waiting for."""
     files = [phrase("section.file", name=name, korean=TABLES[name].korean) for name in section.missing]
     return phrase("section.needs", section=phrase(f"section.{section.name}"), files=files)
+
+
+def _sections(names: Sequence[str], drafts: dict[str, Draft], request: Request) -> list[Section]:
+    each = spreading.overlapping(partial(_section, drafts=drafts, request=request), names)
+    return list(progress.track(each, phrase("progress.brief"), len(names)))
 
 
 def _section(name: str, drafts: dict[str, Draft], request: Request) -> Section:
@@ -161,7 +167,11 @@ def _section(name: str, drafts: dict[str, Draft], request: Request) -> Section:
             tables = Reader.finish(
                 {table: drafts[table] for table in (*recipe.needs, *recipe.takes, *borrowed) if table in drafts}
             )
-            return Section(name, recipe.run(tables, request), notes=notes)
+            logs = {table: log for table, log in request.logs.items() if table in tables}
+            tables = {table: rows for table, rows in tables.items() if table not in logs}
+            run = partial(_outcome, name, replace(request, logs=logs))
+            # A section with logs shares them out itself. Any other is one piece of work.
+            return Section(name, run(tables) if logs else next(spreading.spread(run, [tables])), notes=notes)
         except InputError as error:
             return Section(name, problems=error.problems, notes=notes)
         except Exception as error:
@@ -169,6 +179,10 @@ def _section(name: str, drafts: dict[str, Draft], request: Request) -> Section:
             frame = [it for it in traceback.extract_tb(error.__traceback__) if "dolbom" in it.filename][-1]
             where = f"{type(error).__name__}, {Path(frame.filename).name}:{frame.lineno}"
             return Section(name, problems=[Problem(phrase("bad.ours", where=where), name)], notes=notes)
+
+
+def _outcome(name: str, request: Request, tables: Tables) -> Outcome:
+    return RECIPES[name].run(tables, request)
 
 
 def _once(problems: list[Problem]) -> list[Problem]:
