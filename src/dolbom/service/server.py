@@ -1,6 +1,7 @@
 """`dolbom serve`: the web server and the worker, started and stopped together."""
 
 import copy
+import gc
 import signal
 import socket
 import sys
@@ -95,6 +96,7 @@ def serve(ready: Callable[[str], None]) -> None:
     )
     web.channel_class = _Channel
     _ = get_resolver().url_patterns  # or the first caller would wait for every view to be imported
+    gc.freeze()  # a full collection would walk every module, and stop all threads for a tenth of a second
     sys.setswitchinterval(0.001)  # a thread that computes gives way sooner to one with an SOS
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     worker = Worker()
