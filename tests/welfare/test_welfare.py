@@ -9,6 +9,7 @@ import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
 from rows import noted, refusal, table
+from threadpoolctl import threadpool_limits
 
 import dolbom
 from dolbom import learn
@@ -287,3 +288,12 @@ def test_a_model_file_with_a_damaged_array_header_is_refused(model):
 def test_sheets_say_so_if_reasons_are_missing_or_already_in_words(town, offers):
     for wrong in (offers.with_columns(reason=pl.lit(None, pl.String)), dolbom.in_words(offers.head())):
         assert "needs every reason" in refusal(dolbom.report.sheets_page, wrong, town.tables["people"])
+
+
+def test_the_gaps_do_not_depend_on_the_number_of_threads():
+    tables = dolbom.town.generate(20_000).tables
+    given, found = [tables[name] for name in ("people", "enrolments", "programmes", "questions")], []
+    for threads in (1, 2):
+        with threadpool_limits(threads):
+            found.append(dolbom.welfare.gaps(*given))
+    assert_frame_equal(*found, check_exact=True)

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
+from threadpoolctl import threadpool_limits
 
 from dolbom.welfare.boosting import kernels
 from dolbom.welfare.methods import Floats, Mask
@@ -65,11 +66,14 @@ class Forests(NamedTuple):
 
     @classmethod
     def fit(cls, inputs: Inputs, targets: Iterable[Target], settings: Settings, rng: np.random.Generator) -> Self:
-        parts = zip(*(_fit(inputs, target, settings, rng) for target in targets), strict=True)
+        # Threads round a sum differently, and the trees would then differ from one machine or worker to another.
+        with threadpool_limits(1, "blas"):
+            parts = zip(*(_fit(inputs, target, settings, rng) for target in targets), strict=True)
         return cls(*map(np.stack, parts))
 
     def logits(self, inputs: Inputs) -> Floats:
-        z: Floats = self.weights @ inputs.x.T + self.bias[:, None]
+        z: Floats = self.bias[:, None].repeat(len(inputs.x), axis=1)
+        kernels.add_weighted(np.ascontiguousarray(inputs.x.T), self.weights, z)
         kernels.add_forests(np.ascontiguousarray(inputs.bins.T), self.splits, self.values, z)
         return z.T
 

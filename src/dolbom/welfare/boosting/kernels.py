@@ -166,6 +166,18 @@ def grow(
 
 
 @compiled
+def add_weighted(x: Array, weights: Array, z: Array) -> None:
+    """`weights @ x`, in one order. BLAS rounds by a person's place among the rows, and so would part equal people."""
+    for p in range(len(weights)):
+        row = z[p]
+        for f in range(len(x)):
+            if (weight := weights[p, f]) != 0:
+                column = x[f]
+                for i in range(len(row)):
+                    row[i] += weight * column[i]
+
+
+@compiled
 def add_forests(bins: Array, splits: Array, values: Array, z: Array) -> None:
     """Add to each row of logits its own forest."""
     for p in range(len(z)):
