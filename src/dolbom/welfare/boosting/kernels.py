@@ -169,12 +169,11 @@ def grow(
 def add_weighted(x: Array, weights: Array, z: Array) -> None:
     """`weights @ x`, in one order. BLAS rounds by a person's place among the rows, and so would part equal people."""
     for p in range(len(weights)):
-        row = z[p]
         for f in range(len(x)):
-            if (weight := weights[p, f]) != 0:
-                column = x[f]
-                for i in range(len(row)):
-                    row[i] += weight * column[i]
+            weight = weights[p, f]
+            if weight != 0:
+                for i in range(x.shape[1]):
+                    z[p, i] += weight * x[f, i]
 
 
 @compiled
