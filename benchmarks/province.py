@@ -107,12 +107,12 @@ def main(share=1.0):
         print(f"| Two workers against one | {timed[0][0] / timed[1][0]:.2f}x | {LEAST_SPEEDUP}x |")
 
     _, own, shared = timed[1]
-    print("\n| Estimate | Residents | Without Dask | Its memory | 4 workers | 16 workers |\n|---|---|---|---|---|---|")
+    print("\n| Estimate | Residents | Without Dask | 4 workers | 16 workers |\n|---|---|---|---|---|")
     for name, size in SIZES.items():
         scale = size / residents
-        seconds, memory = (y + max(y - x, 0) * (scale - 1) / 0.8 for x, y in zip(less, alone, strict=True))
+        seconds = alone[0] + max(alone[0] - less[0], 0) * (scale - 1) / 0.8
         on = " | ".join(f"{scale * (own + shared / count) / 60:.0f} min" for count in (4, 16))
-        print(f"| {name} | {size:,} | {seconds / 60:.0f} min | {memory:.0f} GiB | {on} |")
+        print(f"| {name} | {size:,} | {seconds / 60:.0f} min | {on} |")
 
 
 if __name__ == "__main__":
