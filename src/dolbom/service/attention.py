@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from datetime import datetime, time, timedelta
+from datetime import timedelta
 from typing import Any
 
 from django.db.models import DurationField, Exists, ExpressionWrapper, IntegerField, OuterRef, Q, QuerySet, Value
@@ -12,6 +12,7 @@ from django.utils import timezone
 from dolbom.brief.items import Urgency
 from dolbom.service.access import ADMIN, CARERS, NURSE, OFFICER, Viewer
 from dolbom.service.alerts.states import STILL_OUT, VITAL, came_back
+from dolbom.service.clock import midnight
 from dolbom.service.config import config
 from dolbom.service.models import Alert, Brief, Contact, Item, Resident, Snooze
 from dolbom.service.registry.residents import SNOOZABLE
@@ -67,7 +68,7 @@ def items(viewer: Viewer) -> QuerySet[Item]:
     declined = Snooze.objects.filter(person=OuterRef("person"), programme=OuterRef("programme"), until=None)
     # A visit may be written down days after it was made.
     every = Coalesce("person__visit_days", config().visit_days, output_field=IntegerField()) * Value(timedelta(1))
-    next_day = timezone.make_aware(datetime.combine(brief.on + timedelta(1), time.min))
+    next_day = midnight(brief.on + timedelta(1))
     visits = Contact.objects.filter(person=OuterRef("person"), kind=Contact.Kind.VISIT)
     visited = visits.filter(at__gte=Value(next_day) - ExpressionWrapper(every, DurationField()))
     return (

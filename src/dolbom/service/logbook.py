@@ -16,6 +16,7 @@ from django.db import transaction
 from django.db.models import Max, Min, Q, Sum
 
 from dolbom.service.config import config
+from dolbom.service.lots import lots
 from dolbom.service.models import Parcel, Volume
 from dolbom.service.writes import writing
 from dolbom.tables import TABLES
@@ -69,9 +70,8 @@ def in_groups(
     table: str, people: Collection[str], since: datetime | None = None, until: datetime | None = None
 ) -> Iterator[pl.DataFrame]:
     """The same, so many people at a time, to spare memory."""
-    ordered = sorted(people)
-    for first in range(0, len(ordered), PEOPLE_AT_ONCE):
-        rows = read_each(table, dict.fromkeys(ordered[first : first + PEOPLE_AT_ONCE], since), until)
+    for some in lots(sorted(people), PEOPLE_AT_ONCE):
+        rows = read_each(table, dict.fromkeys(some, since), until)
         yield rows.filter(
             C("time") >= since.astimezone(config().tz) if since else pl.lit(True),
             C("time") <= until.astimezone(config().tz) if until else pl.lit(True),
@@ -102,9 +102,7 @@ def read_each(table: str, since: Mapping[str, datetime | None], until: datetime 
         listed = Volume.objects.filter(theirs).values_list("id", "person", "last")
         wanted = [pk for pk, person, last in listed if last >= (since[person] or last)]
         volumes = [
-            row
-            for first in range(0, len(wanted), 500)
-            for row in Volume.objects.filter(pk__in=wanted[first : first + 500]).values_list("id", "person", "rows")
+            row for ids in lots(wanted) for row in Volume.objects.filter(pk__in=ids).values_list("id", "person", "rows")
         ]
         if len(volumes) == len(wanted):
             return _joined(table, people, [(person, rows) for _, person, rows in sorted(volumes)], parcels)
@@ -188,8 +186,8 @@ def seal(table: str, person: str, *, erasing_before: datetime | None = None) -> 
     fresh = volumes_of(table, person, rows, written)
     with writing():
         gone = Volume.objects.filter(pk__in=[it.pk for it in volumes]).delete()[0]
-        for first in range(0, len(parcels), 500):
-            gone += Parcel.objects.filter(pk__in=[it.pk for it in parcels[first : first + 500]]).delete()[0]
+        for ids in lots([it.pk for it in parcels]):
+            gone += Parcel.objects.filter(pk__in=ids).delete()[0]
         if gone == len(parcels) + len(volumes):
             Volume.objects.bulk_create(fresh)
         else:

@@ -1,13 +1,13 @@
 """A month's totals, fit to leave the centre."""
 
-from datetime import date, datetime, time, timedelta
+from datetime import date, timedelta
 
 import polars as pl
 from django.db.models import Count
-from django.utils import timezone
 
 from dolbom.service.access import CARERS, Viewer
 from dolbom.service.alerts.states import URGENT
+from dolbom.service.clock import midnight
 from dolbom.service.models import Alert, Contact
 from dolbom.words import phrase, say
 
@@ -23,9 +23,7 @@ def totals(viewer: Viewer, month: date) -> pl.DataFrame:
     """
     viewer.require(*CARERS)
     first = month.replace(day=1)
-    start, end = (
-        timezone.make_aware(datetime.combine(it, time.min)) for it in (first, (first + timedelta(31)).replace(day=1))
-    )
+    start, end = (midnight(it) for it in (first, (first + timedelta(31)).replace(day=1)))
     alerts = viewer.theirs(Alert.objects.filter(raised_at__gte=start, raised_at__lt=end))
     counts = {outcome: {f"kind.{kind}": 0 for kind in KINDS} for outcome in OUTCOMES}
     for verdict, kind, count in alerts.values_list("verdict", "kind").annotate(Count("pk")):

@@ -10,6 +10,7 @@ from dolbom.home.routine.profile import SLOTS
 from dolbom.report.home import actograms
 from dolbom.report.tracks import drawings
 from dolbom.service import logbook
+from dolbom.service.clock import midnight
 from dolbom.service.models import Alert
 from dolbom.service.registry import records
 from dolbom.service.watching.engines import of_homes
@@ -19,7 +20,7 @@ from dolbom.words import language
 
 def moments(first: date, last: date) -> tuple[datetime, datetime]:
     """The first and the last of these days."""
-    return timezone.make_aware(datetime.combine(first, time.min)), timezone.make_aware(datetime.combine(last, time.max))
+    return midnight(first), timezone.make_aware(datetime.combine(last, time.max))
 
 
 def track(person: str, day: date) -> dict[str, Any] | None:

@@ -1,7 +1,7 @@
 """The admin's pages: staff, cover and duty, channels, devices, the audit log, and health."""
 
 from collections.abc import Callable
-from datetime import datetime, time, timedelta
+from datetime import timedelta
 from typing import Any
 
 from django import forms
@@ -17,6 +17,7 @@ from django_otp.plugins.otp_totp.models import TOTPDevice
 from dolbom.service import accounts, doctor
 from dolbom.service.access import ADMIN, Viewer, one
 from dolbom.service.alerts import channels, setup
+from dolbom.service.clock import midnight
 from dolbom.service.config import config
 from dolbom.service.console import audit_log
 from dolbom.service.console.forms import Day, Form, Moment, attempt, carers, choices, done, row_to
@@ -203,7 +204,7 @@ def audit(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     """Pages go back by the row's number, since counting two years of rows would take seconds."""
     form = AuditSearch(request.GET)
     given = form.cleaned_data if form.is_valid() else {}
-    start = given.get("day") and timezone.make_aware(datetime.combine(given["day"], time.min))
+    start = given.get("day") and midnight(given["day"])
     rows = audit_entries(given.get("person") or None, start or None, start and start + timedelta(1))
     if by := given.get("by"):
         rows = rows.filter(who__in=[by, *User.objects.filter(name=by).values_list("username", flat=True)])

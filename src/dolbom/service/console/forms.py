@@ -8,7 +8,8 @@ from typing import Any, ClassVar
 from django import forms
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
-from django.utils.http import content_disposition_header
+from django.shortcuts import redirect
+from django.utils.http import content_disposition_header, url_has_allowed_host_and_scheme
 
 from dolbom.service.access import CARERS, NotFound
 from dolbom.service.models import User
@@ -90,6 +91,11 @@ def attempt(request: HttpRequest, form: Form | None = None) -> Iterator[None]:
 
 def done(request: HttpRequest, key: str, **values: object) -> None:
     messages.success(request, say(phrase(key, **values)))
+
+
+def onward(asked: str, otherwise: str) -> HttpResponse:
+    """To the page that a request named, if it is one of ours."""
+    return redirect(asked if asked.startswith("/") and url_has_allowed_host_and_scheme(asked, None) else otherwise)
 
 
 def download(name: str, data: bytes) -> HttpResponse:

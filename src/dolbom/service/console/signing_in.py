@@ -14,7 +14,6 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import path
 from django.utils.crypto import salted_hmac
-from django.utils.http import url_has_allowed_host_and_scheme
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 from django_otp.oath import TOTP
 from django_otp.plugins.otp_totp.models import TOTPDevice
@@ -24,7 +23,7 @@ from dolbom.service.access import ADMIN, NotFound, Viewer
 from dolbom.service.alerts.setup import send_test
 from dolbom.service.config import config
 from dolbom.service.console import frame, lookout
-from dolbom.service.console.forms import Form, attempt, done
+from dolbom.service.console.forms import Form, attempt, done, onward
 from dolbom.service.models import Role, Token, User
 from dolbom.service.web import address_of, needs_second_factor, page
 from dolbom.service.writes import writing
@@ -119,8 +118,7 @@ def sign_in(request: HttpRequest) -> HttpResponse:
         )
         if isinstance(user, User) and (device or "code" not in form.fields):
             _enter(request, user, device or None)
-            onward = request.GET.get("next", "")
-            return redirect(onward if onward.startswith("/") and url_has_allowed_host_and_scheme(onward, None) else "/")
+            return onward(request.GET.get("next", ""), "/")
         if user:  # a wrong code counts towards the lock, like a wrong password
             auth.signals.user_login_failed.send(__name__, credentials={"username": username}, request=request)
         if User.objects.filter(username=username).exists():  # anything else may be a password in the wrong box

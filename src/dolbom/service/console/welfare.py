@@ -11,14 +11,13 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import path
 from django.utils import timezone
-from django.utils.http import url_has_allowed_host_and_scheme
 from django.utils.safestring import mark_safe
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
 from dolbom.report.welfare_sheets import Offer, sheet_markup
 from dolbom.service import analysis, attention
 from dolbom.service.access import CARERS, NotFound, Viewer
-from dolbom.service.console.forms import Form, attempt, choices, done
+from dolbom.service.console.forms import Form, attempt, choices, done, onward
 from dolbom.service.models import Record
 from dolbom.service.offering import Asked
 from dolbom.service.registry import residents
@@ -74,8 +73,7 @@ def answer(request: HttpRequest, viewer: Viewer) -> HttpResponse:
         else:
             residents.snooze(viewer, person, "welfare_gap", timezone.localdate() + LATER)
         done(request, f"offer.{doing}_done", name=str(viewer.resident(person)))
-    back = request.POST.get("back", "")
-    return redirect(back if back.startswith("/") and url_has_allowed_host_and_scheme(back, None) else "/welfare")
+    return onward(request.POST.get("back", ""), "/welfare")
 
 
 class Survey(Form):

@@ -3,8 +3,8 @@
 The sections on infection and welfare are the command's own. Devices need none: their findings are stored already.
 """
 
-from collections.abc import Iterator, Sequence
-from datetime import date, datetime, time, timedelta
+from collections.abc import Iterable, Iterator, Sequence
+from datetime import date, timedelta
 from typing import Any
 
 import polars as pl
@@ -17,7 +17,9 @@ from dolbom.brief.items import ITEMS, Urgency, items
 from dolbom.brief.movement import HISTORY, located
 from dolbom.brief.ranking import rank
 from dolbom.service import attention, logbook
+from dolbom.service.clock import midnight
 from dolbom.service.config import config
+from dolbom.service.lots import lots
 from dolbom.service.models import Alert, Brief, Contact, Item, Job, Outage, Parcel, Record, Resident, Snooze, Watch
 from dolbom.service.night.jobs import worded
 from dolbom.service.registry import records
@@ -49,10 +51,8 @@ def build(job: Job) -> None:
         elif section.name == "welfare" and section.missing:  # what it was learnt from is gone
             config().welfare_model.unlink(missing_ok=True)
     found = [it.outcome.items for it in sections if it.outcome]
-    alerts = {(it.person_id, it.kind, it.reason): it.pk for it in _of_the_day(on)}
-    rows = pl.concat(
-        [ITEMS.to_frame(), *found, _alert_items(list(alerts.values())), *_stopped_files(on), _visits_due(on)]
-    )
+    alerts = {(it.person_id, it.kind, it.reason): it for it in _of_the_day(on)}
+    rows = pl.concat([ITEMS.to_frame(), *found, _alert_items(alerts.values()), *_stopped_files(on), _visits_due(on)])
     ranked = rank(rows, {name: tables[name] for name in ("people", "places") if name in tables})
     _keep(on, [*_device_sections(on), *map(_told, sections)], ranked, alerts)
 
@@ -68,57 +68,48 @@ def centre_tables(names: Sequence[str] = TABLES) -> dict[str, pl.DataFrame]:
 
 
 def _visits_from_fixes(on: date) -> None:
-    places, end = records.stored("places"), _midnight(on + timedelta(1))
+    places, end = records.stored("places"), midnight(on + timedelta(1))
     seen: list[Record] = []
     if located(places):
-        people = logbook.people_with("fixes")
-        for first in range(0, len(people), 20):
-            fixes = logbook.read("fixes", people[first : first + 20], end - HISTORY, end)
+        for people in lots(logbook.people_with("fixes"), 20):
+            fixes = logbook.read("fixes", people, end - HISTORY, end)
             if len(fixes):
                 visits = tracks.visits(records.without_blank_columns(fixes, "fixes"), places)
                 seen += records.of_frame(records.GPS_VISITS, visits)
     had = dict(Record.objects.filter(table=records.GPS_VISITS).values_list("key", "pk"))
     fresh = [it for it in seen if had.pop(it.key, None) is None]
-    for some in _parts(list(had.values())):
+    for some in lots(list(had.values()), AT_ONCE):
         with writing():
             Record.objects.filter(pk__in=some).delete()
-    for part in _parts(fresh):
+    for part in lots(fresh, AT_ONCE):
         with writing():
             theirs = Resident.objects.filter(pk__in={it.person_id for it in part}, location__in=(*IN_FORCE, "paused"))
             allowed = set(theirs.values_list("pk", flat=True))
             upserting([it for it in part if it.person_id in allowed], ["table", "key"], ["row"])()
 
 
-def _parts(rows: list[Any]) -> Iterator[list[Any]]:
-    return (rows[first : first + AT_ONCE] for first in range(0, len(rows), AT_ONCE))
-
-
-def _midnight(day: date) -> datetime:
-    return timezone.make_aware(datetime.combine(day, time.min))
-
-
 def _of_the_day(on: date) -> list[Alert]:
     """Findings of the day and the one before that were too old to be anybody's alert, as in a brief of the past."""
-    window = Q(end__gte=_midnight(on - timedelta(1)), raised_at__lt=_midnight(on + timedelta(1)))
+    window = Q(end__gte=midnight(on - timedelta(1)), raised_at__lt=midnight(on + timedelta(1)))
     return list(Alert.objects.filter(window, verdict=Alert.Verdict.PAST, withdrawn=False))
 
 
-def _alert_items(keys: list[int]) -> pl.DataFrame:
+def _alert_items(alerts: Iterable[Alert]) -> pl.DataFrame:
     rows = [
         {"person": it.person_id, "kind": it.kind, "reason": it.reason, "weight": it.score}
         | {"urgency": attention.urgency_of(it).value, "action": attention.action_for(it)}
-        for it in Alert.objects.in_bulk(keys).values()
+        for it in alerts
     ]
     return pl.DataFrame(rows, ITEMS)
 
 
 def _stopped_files(on: date) -> Iterator[pl.DataFrame]:
     """People whose log stops a day or more before everyone else's. A device that goes silent is an alert instead."""
-    away = Outage.objects.filter(cause=Outage.Cause.AWAY, end__gt=_midnight(on)).values("person")
+    away = Outage.objects.filter(cause=Outage.Cause.AWAY, end__gt=midnight(on)).values("person")
     for table, (_, device) in DEVICES.items():
         watches = Watch.objects.filter(table=table, last__isnull=False, person__standing=Resident.Standing.ACTIVE)
         if newest := watches.aggregate(newest=Max("last"))["newest"]:
-            now = min(newest, _midnight(on + timedelta(1)))
+            now = min(newest, midnight(on + timedelta(1)))
             stopped = watches.filter(last__lte=now - SILENCE, device=None).exclude(person__in=away)
             lasts = records.frame_of(
                 stopped.values_list("person", "last"), pl.Schema({"person": pl.String(), "time": pl.Datetime()})
@@ -172,7 +163,7 @@ def _device_sections(on: date) -> Iterator[dict[str, Any]]:
 
 
 def _keep(
-    on: date, sections: list[dict[str, Any]], ranked: pl.DataFrame, alerts: dict[tuple[str, str, str], int]
+    on: date, sections: list[dict[str, Any]], ranked: pl.DataFrame, alerts: dict[tuple[str, str, str], Alert]
 ) -> None:
     """It comes into force only when it is whole."""
     with writing():
@@ -182,16 +173,19 @@ def _keep(
         Item(
             brief=made,
             person_id=row["person"],
-            alert_id=alerts.get((row["person"], row["kind"], row["reason"])),
+            alert=alerts.get((row["person"], row["kind"], row["reason"])),
             name=row["place"] and row["name"],
             **{name: row[name] for name in columns},
         )
         for row in ranked.iter_rows(named=True)
     ]
-    for some in _parts(rows):
+    for some in lots(rows, AT_ONCE):
         with writing():  # a resident may have been erased meanwhile, or their findings
             people = {None, *Resident.objects.filter(pk__in={it.person_id for it in some}).values_list("pk", flat=True)}
-            kept = {None, *Alert.objects.filter(pk__in={it.alert_id for it in some}).values_list("pk", flat=True)}
+            kept = {
+                None,
+                *Alert.objects.filter(pk__in=[it.alert_id for it in some if it.alert_id]).values_list("pk", flat=True),
+            }
             Item.objects.bulk_create(it for it in some if it.person_id in people and it.alert_id in kept)
     with writing():
         Brief.objects.filter(pk=made.pk).update(ready=True)

@@ -10,6 +10,7 @@ from django.utils import timezone
 
 from dolbom.service import logbook
 from dolbom.service.config import config
+from dolbom.service.lots import lots
 from dolbom.service.models import Alert, Audit, Job, Message, Parcel, Record, Snooze, Token, Volume, Watch
 from dolbom.service.registry import records
 from dolbom.service.writes import writing
@@ -44,13 +45,12 @@ def _erase_location(before: datetime) -> None:
         rows = records.to_frame(table, Record.objects.filter(table=table), ids=True)
         if column in rows:
             old = rows.filter(pl.col(column) < timezone.localtime(before))["record"]
-            for some in old.to_frame().iter_slices(500):
-                _delete(Record.objects.filter(pk__in=some["record"].to_list()))
+            for some in lots(old.to_list()):
+                _delete(Record.objects.filter(pk__in=some))
 
 
 def _delete(rows: QuerySet[Any], at_once: int = 200) -> None:
     """In short writes, between which an SOS gets its turn."""
-    keys = list(rows.values_list("pk", flat=True))
-    for first in range(0, len(keys), at_once):
+    for keys in lots(list(rows.values_list("pk", flat=True)), at_once):
         with writing():
-            rows.model._default_manager.filter(pk__in=keys[first : first + at_once]).delete()
+            rows.model._default_manager.filter(pk__in=keys).delete()

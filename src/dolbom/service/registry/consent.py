@@ -1,12 +1,13 @@
 """Consent to health data and to location. Without it, or a statutory basis, no such data is stored."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from datetime import date, datetime
 from itertools import pairwise
 
 from django.utils import timezone
 
 from dolbom.service.access import Viewer
+from dolbom.service.lots import lots
 from dolbom.service.models import Alert, Consent, Device, Item, Parcel, Record, Resident, Volume, Watch
 from dolbom.service.registry.records import GPS_VISITS
 from dolbom.service.writes import writing
@@ -48,7 +49,7 @@ def store(viewer: Viewer, decisions: list[Consent]) -> None:
         decision.recorded_by = viewer.label
     Consent.objects.bulk_create(decisions, batch_size=500)
     touched = {(it.person_id, it.kind) for it in decisions}
-    for people in _some_at_a_time(sorted({person for person, _ in touched})):
+    for people in lots(sorted({person for person, _ in touched})):
         history = Consent.objects.filter(person__in=people).order_by("date", "id")
         latest = {(person, kind): state for person, kind, state in history.values_list("person", "kind", "state")}
         for kind in Consent.Kind:
@@ -61,10 +62,6 @@ def store(viewer: Viewer, decisions: list[Consent]) -> None:
                     _erase(theirs, kind)
     for what in sorted({(it.kind, it.state) for it in decisions}):
         viewer.log("consent", (it.person_id for it in decisions if (it.kind, it.state) == what), "_".join(what))
-
-
-def _some_at_a_time(people: list[str]) -> Iterable[list[str]]:
-    return (people[first : first + 500] for first in range(0, len(people), 500))
 
 
 def _erase(people: list[str], kind: Consent.Kind) -> None:

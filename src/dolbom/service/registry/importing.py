@@ -14,6 +14,7 @@ from django.utils import timezone
 from dolbom.service import logbook
 from dolbom.service.access import ADMIN, NURSE, OFFICER, Viewer
 from dolbom.service.config import config
+from dolbom.service.lots import lots
 from dolbom.service.models import Consent, Guardian, Parcel, Record, Resident, Volume
 from dolbom.service.models.fields import tidy
 from dolbom.service.registry import consent, records
@@ -162,8 +163,7 @@ def _plan_records(viewer: Viewer, loading: Loading, replace: bool | None) -> Non
     whole = replace and viewer.role != NURSE
     stale = {pk: person for pk, person, _ in had.values() if replacing and (whole or person in named)}
     loading.changed, loading.removed = len(changed), len(stale)
-    ids = list(stale)
-    loading.writes += [Record.objects.filter(pk__in=ids[n : n + 500]).delete for n in range(0, len(ids), 500)]
+    loading.writes += [Record.objects.filter(pk__in=ids).delete for ids in lots(list(stale))]
     loading.writes += [
         upserting(changed, ["table", "key"], ["row"]),
         lambda: review(table, {*(it.person_id for it in changed), *stale.values()}),

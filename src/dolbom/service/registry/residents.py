@@ -1,7 +1,7 @@
 """What staff do to one resident's record."""
 
 from collections.abc import Mapping, Sequence
-from datetime import date, datetime, time, timedelta
+from datetime import date, datetime, timedelta
 
 import polars as pl
 from django.db.models import Q, QuerySet
@@ -9,6 +9,7 @@ from django.utils import timezone
 
 from dolbom.service.access import ADMIN, CARERS, NURSE, NotFound, Viewer, one
 from dolbom.service.alerts import states
+from dolbom.service.clock import midnight
 from dolbom.service.models import Alert, Contact, Guardian, Message, Outage, Record, Resident, Snooze, Watch
 from dolbom.service.registry import importing, records
 from dolbom.service.registry.admission import REFERS
@@ -97,7 +98,7 @@ def away_until(viewer: Viewer, person: str, day: date | None) -> None:
     """Up to the end of that day, as in hospital, only an SOS or a fall is an alert. None says that they are back."""
     resident, now = viewer.resident(person), timezone.now()
     stays = Outage.objects.filter(person=resident, cause=Outage.Cause.AWAY, end__gt=now)
-    end = day and timezone.make_aware(datetime.combine(_soon(day, "until") + timedelta(1), time.min))
+    end = day and midnight(_soon(day, "until") + timedelta(1))
     with writing():
         if not stays.update(end=end or now) and end:
             Outage.objects.create(person=resident, cause=Outage.Cause.AWAY, start=now, end=end)

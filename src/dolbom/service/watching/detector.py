@@ -13,6 +13,7 @@ from django.utils import timezone
 
 from dolbom.service import logbook
 from dolbom.service.journal import log, where
+from dolbom.service.lots import lots
 from dolbom.service.models import Alert, Device, Parcel, Resident, Volume, Watch
 from dolbom.service.registry import consent
 from dolbom.service.watching import findings
@@ -66,8 +67,8 @@ def turn(table: str, now: datetime | None = None) -> int:
         with writing():
             Watch.objects.filter(pk__in=[it.watch.pk for it in some]).update(attempts=F("attempts") + 1)
         _judge(table, some)
-        for first in range(0, len(some), STORED_AT_ONCE):
-            _store(table, some[first : first + STORED_AT_ONCE], now)
+        for few in lots(some, STORED_AT_ONCE):
+            _store(table, few, now)
     _seal(table, [it.case.person for it in tasks])
     return len(tasks)
 
@@ -188,8 +189,8 @@ def _store(table: str, tasks: list[Task], now: datetime) -> None:
                 judged += [it.pk for it in task.arrivals]
                 if not task.problem:
                     findings.reconcile(case.person, table, task.found, stored[case.person], case.since, until, now)
-        for first in range(0, len(judged), 500):
-            Parcel.objects.filter(pk__in=judged[first : first + 500]).update(judged=True)
+        for ids in lots(judged):
+            Parcel.objects.filter(pk__in=ids).update(judged=True)
 
 
 def _due(task: Task, now: datetime) -> datetime | None:
