@@ -202,6 +202,8 @@ def _typed(draft: Draft, column: Column, tz: str, scale: float) -> pl.Series:
         typed, what = _numbers(raw, column) * scale, phrase("bad.number")
         if column.dash_is_zero and raw.dtype == pl.String:
             draft.refuse(values.may_be_thousands(raw), name, phrase("bad.point_in_count"))
+    elif column.kind == "boolean":
+        typed, what = values.as_yes_no(raw).cast(pl.Boolean), phrase("bad.choice", choices=["true", "false"])
     elif column.kind == "choice":
         words = raw.drop_nulls().unique()
         plain = {word: answer(word) for word in words}

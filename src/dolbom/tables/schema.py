@@ -10,7 +10,7 @@ from typing import Literal
 import polars as pl
 
 DEFAULT_ZONE = "Asia/Seoul"
-Kind = Literal["text", "number", "time", "date", "choice"]
+Kind = Literal["text", "number", "time", "date", "choice", "boolean"]
 
 
 def spelling(text: str) -> str:
@@ -61,7 +61,12 @@ class Column:
         return replace(self, required=True, may_be_blank=may_be_blank)
 
     def dtype(self, tz: str) -> pl.DataType:
-        typed: dict[Kind, pl.DataType] = {"number": pl.Float64(), "date": pl.Date(), "time": pl.Datetime("us", tz)}
+        typed: dict[Kind, pl.DataType] = {
+            "number": pl.Float64(),
+            "date": pl.Date(),
+            "time": pl.Datetime("us", tz),
+            "boolean": pl.Boolean(),
+        }
         return typed.get(self.kind, pl.String())
 
 

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from dolbom.kinds import FINDING_KINDS
 from dolbom.tables.schema import Column, Table
 
 METRES = {"m": 1, "미터": 1, "km": 1000, "ft": 0.3048}
@@ -18,17 +19,6 @@ STATUSES: dict[str | None, str] = {
     "infected": "확진 확진자 감염 감염자 양성 예 confirmed positive case y yes",
     "recovered": "완치 완치자 회복",
     "immune": "면역",
-}
-FINDING_KINDS: dict[str | None, str] = {
-    "insomnia": "불면",
-    "repetition": "반복행동",
-    "inactivity": "무활동",
-    "agitation": "초조",
-    "fall": "낙상",
-    "wandering": "배회",
-    "left_zone": "안심구역이탈",
-    "sos": "긴급호출",
-    "device_silent": "기기무응답",
 }
 
 PERSON = Column(
@@ -382,12 +372,14 @@ FINDINGS = Table(
     "감지결과",
     (
         PERSON,
-        Column("kind", "종류", "choice", required=True, choices=FINDING_KINDS),
+        Column("kind", "종류", "choice", required=True, choices={it.name: it.korean for it in FINDING_KINDS.values()}),
         START.needed(),
         END.needed(),
         Column("raised_at", "감지일시", "time", required=True),
         Column("score", "점수", "number", required=True),
         Column("reason", "사유", required=True),
+        Column("ongoing", "진행중", "boolean"),
+        Column("cause", "원인"),
     ),
 )
 

@@ -13,7 +13,14 @@ from dolbom.tables.schema import Column, Table
 from dolbom.words import Language, Phrase, phrase, say
 
 ROWS, CHARACTERS = 1_048_576, 32_767
-FORMATS = {"text": "@", "choice": "@", "number": "General", "date": "yyyy-mm-dd", "time": "yyyy-mm-dd hh:mm:ss"}
+FORMATS = {
+    "text": "@",
+    "choice": "@",
+    "number": "General",
+    "boolean": "General",
+    "date": "yyyy-mm-dd",
+    "time": "yyyy-mm-dd hh:mm:ss",
+}
 
 
 def write_table(table: pl.DataFrame, file: io.BytesIO) -> None:

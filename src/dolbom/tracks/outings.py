@@ -63,6 +63,8 @@ def left_zone(measured: pl.DataFrame, until: pl.Expr) -> pl.DataFrame:
         .with_columns(since=C("start").min().over("person", "back"))
         .with_columns(
             kind=pl.lit("left_zone"),
+            ongoing=C("back").is_null(),
+            cause=pl.lit(None, pl.String),
             score=(1 + C("beyond_m") / C("radius_m").clip(1)).round(2),
             reason=pl.when(C("back").is_not_null())
             .then(reason("reason.left_zone_and_back", **facts, back=minute("back")))

@@ -58,6 +58,8 @@ def falls(
         *("start", "end", "raised_at"),
         C("score").round(2),
         reason=reason("reason.fall", time=when, peak=C("peak").round(1), tilt=C("tilt").round(), then=then),
+        ongoing=pl.lit(None, pl.Boolean),
+        cause=pl.lit(None, pl.String),
     )
 
 

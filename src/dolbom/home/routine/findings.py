@@ -11,11 +11,13 @@ import polars as pl
 from dolbom.home.routine.homes import Home
 from dolbom.home.routine.judging import Judging, Verdict
 from dolbom.home.routine.profile import CAUSES, DAY, DEAD, HOUR, NIGHT, OWN, REPEATED, RESTLESS, SILENCE, STUCK
+from dolbom.kinds import Cause
 from dolbom.tables import FINDINGS, encoded
 from dolbom.words import Phrase, phrase
 
 KINDS = {NIGHT: "insomnia", SILENCE: "inactivity", RESTLESS: "agitation"}
 OWN_KINDS = {REPEATED: "repetition", DEAD: "device_silent", STUCK: "device_silent"}
+STUCK_PAUSE_S = HOUR / 2  # a stuck sensor that has been quiet for this long has stopped
 
 
 def find(judging: Judging) -> pl.DataFrame:
@@ -33,7 +35,8 @@ def findings(verdict: Verdict, judging: Judging) -> Iterator[dict[str, Any]]:
         which, zone = int(episode["which"]), ZoneInfo(judging.zone)
         start, end, raised_at = (datetime.fromtimestamp(episode[name], zone) for name in ("start", "end", "raised"))
         kind = KINDS.get(which) or OWN_KINDS[(which - OWN) % CAUSES]
-        reason = _reason(kind, episode, verdict.home, zone)
+        cause = _cause(which) if kind == "device_silent" else None
+        reason = _reason(kind, cause, episode, verdict.home, zone)
         if episode["learning"]:
             reason = phrase("reason.cautious", what=reason, day=int(episode["days"]) + 1)
         times = {"start": start, "end": end, "raised_at": raised_at}
@@ -43,18 +46,40 @@ def findings(verdict: Verdict, judging: Judging) -> Iterator[dict[str, Any]]:
             **times,
             "score": round(episode["score"], 2),
             "reason": reason,
+            "ongoing": _is_ongoing(kind, cause, episode, verdict.home),
+            "cause": cause,
         }
 
 
-def _reason(kind: str, episode: np.void, home: Home, zone: ZoneInfo) -> Phrase:
-    names, (place, cause) = ("", *home.profile.names), divmod(int(episode["which"]) - OWN, CAUSES)
+def _cause(which: int) -> Cause:
+    sensor, fault = divmod(which - OWN, CAUSES)
+    if fault == STUCK:
+        return Cause.STUCK_SENSOR
+    return Cause.DEAD_SENSOR if sensor else Cause.DEAD_HUB
+
+
+def _is_ongoing(kind: str, cause: Cause | None, episode: np.void, home: Home) -> bool | None:
+    """Whether a silence or a fault had not ended by the end of the log. None for the other kinds."""
+    if kind == "inactivity":
+        # Stillness is no longer counted once the devices fail, but only movement ends it.
+        return bool(home.profile.home["moved"][0] < episode["end"])
+    if cause is None:
+        return None
+    latest = home.profile.episodes[int(episode["which"])]
+    still_open = bool(latest["open"] and latest["raised"] == episode["raised"])
+    if cause == Cause.STUCK_SENSOR:  # its episode closes only when it next fires, which may be never
+        return still_open and bool(home.until - episode["end"] <= STUCK_PAUSE_S)
+    return still_open
+
+
+def _reason(kind: str, cause: Cause | None, episode: np.void, home: Home, zone: ZoneInfo) -> Phrase:
+    names, place = ("", *home.profile.names), (int(episode["which"]) - OWN) // CAUSES
     start, end, usual = float(episode["start"]), float(episode["end"]), round(episode["usual"])
     if kind in ("inactivity", "device_silent"):
         span = _span(start, end, zone) | {"hours": round((end - start) / HOUR, 1)}
         if kind == "inactivity":
             return phrase("reason.inactivity", **span, sensor=names[episode["last"]], usual=usual)
-        what = "stuck_sensor" if cause == STUCK else "dead_sensor" if place else "dead_hub"
-        return phrase(f"reason.{what}", **span, sensor=names[place])
+        return phrase(f"reason.{cause}", **span, sensor=names[place])
     times = home.rows.times
     if len(times) and start < home.resumed and start < times[0]:  # these rows begin after the episode did
         start = times[0]

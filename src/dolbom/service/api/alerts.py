@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 from ninja import Query, Router, Status
 from pydantic import BeforeValidator, Field, model_validator
 
+from dolbom.kinds import FINDING_KINDS
 from dolbom.service import accounts, models
 from dolbom.service.access import one
 from dolbom.service.alerts import channels, setup, states
@@ -22,7 +23,6 @@ from dolbom.service.api.forms import (
     Worded,
     read_from,
 )
-from dolbom.tables.vocabulary import FINDING_KINDS
 
 router = Router(tags=["alerts"])
 Id = Annotated[int, Field(ge=1, lt=2**63)]
