@@ -11,6 +11,7 @@ from servers import eventually
 from dolbom.service import accounts
 from dolbom.service.access import Viewer
 from dolbom.service.alerts.outbox import Outbox
+from dolbom.service.ingest import topics
 from dolbom.service.registry import devices, exporting, importing
 from dolbom.service.watching import detector
 from dolbom.service.watching.engines import ENGINES
@@ -41,6 +42,11 @@ def resident(person="p1", **device):
         return Client(HTTP_HOST="localhost").post(f"{path}?{query}", data, "application/json")
 
     return post
+
+
+def from_broker(topic, body, **flags):
+    """Store a message as the listener does."""
+    topics.store([topics.Published(topic, body if isinstance(body, bytes) else json.dumps(body).encode(), **flags)])
 
 
 def later(**span):

@@ -58,13 +58,15 @@ class Cause(StrEnum):
 
 @dataclass(frozen=True)
 class Handling:
-    """What to do about a finding or an item. `action` is the key of a phrase."""
+    """What to do about a finding or an item. `action` and `happened` are keys of phrases."""
 
     urgency: Urgency
     action: str
     recipients: Recipients = Recipients.GUARDIANS
     # The alert is closed, and the item leaves the list, as soon as the trouble has ended.
     closes_itself: bool = False
+    # What the family is told, if it is not `happened.<kind>`.
+    happened: str = ""
 
 
 @dataclass(frozen=True)
@@ -101,7 +103,9 @@ class Kind:
 
 
 _FIRE_OR_GAS = Handling(Urgency.NOW, "action.fire_or_gas", Recipients.EVERYONE)
-_CHECK_ALARM_DEVICE = Handling(Urgency.TODAY, "action.check_alarm_device", closes_itself=True)
+_CHECK_ALARM_DEVICE = Handling(
+    Urgency.TODAY, "action.check_alarm_device", closes_itself=True, happened="happened.alarm_unfit"
+)
 
 # In the order in which kinds of the same urgency are listed.
 _ALL = (
@@ -127,7 +131,7 @@ _ALL = (
         Handling(Urgency.NOW, "action.left_zone"),
         Priority.URGENT,
         "안심구역이탈",
-        when_over=Handling(Urgency.TODAY, "action.left_zone_and_back"),
+        when_over=Handling(Urgency.TODAY, "action.left_zone_and_back", happened="happened.back"),
         shows_position=True,
     ),
     Kind("wandering", Handling(Urgency.NOW, "action.wandering"), Priority.URGENT, "배회", shows_position=True),
@@ -140,7 +144,9 @@ _ALL = (
         Priority.ROUTINE,
         "기기무응답",
         by_cause={
-            Cause.WENT_OUT: Handling(Urgency.TODAY, "action.went_out", closes_itself=True),
+            Cause.WENT_OUT: Handling(
+                Urgency.TODAY, "action.went_out", closes_itself=True, happened="happened.went_out"
+            ),
             # A sensor that has stuck once will do so again, so it needs a look even after it has stopped.
             Cause.STUCK_SENSOR: Handling(Urgency.TODAY, "action.device_silent"),
             Cause.LOW_BATTERY: _CHECK_ALARM_DEVICE,
@@ -154,7 +160,6 @@ _ALL = (
     Kind("infection_risk", Handling(Urgency.WEEK, "action.infected"), snoozable=True, for_officers=True),
     Kind("rising_cases", Handling(Urgency.WEEK, "action.rising_cases"), for_officers=True),
     Kind("visit_due", Handling(Urgency.WEEK, "action.visit_due"), snoozable=True, needs_them_home=True),
-    Kind("collect_devices", Handling(Urgency.WEEK, "action.collect_devices")),
     Kind("welfare_gap", Handling(Urgency.WEEK, "action.welfare_gap"), snoozable=True),
 )
 KINDS = {kind.name: kind for kind in _ALL}

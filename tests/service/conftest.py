@@ -43,7 +43,7 @@ def empty_database():
         connection.connection.execute(f"BEGIN; SET LOCAL session_replication_role = replica; {emptying} COMMIT")
     for folder in (config().models, config().uploads):
         shutil.rmtree(folder, ignore_errors=True)
-    for allowance in (rates.MESSAGES, rates.ALARMS, rates.AHEAD):
+    for allowance in rates.ALL:
         allowance.forget()
 
 

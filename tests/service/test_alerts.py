@@ -1,5 +1,3 @@
-import hashlib
-import hmac
 import re
 from datetime import timedelta
 
@@ -72,7 +70,7 @@ def test_whoever_is_on_duty_sees_an_alert_only_once_it_reaches_them(centre):
 
 
 @pytest.mark.parametrize(
-    ("kind", "at_night"), [*((it, True) for it in states.URGENT), ("insomnia", False), ("device_silent", False)]
+    ("kind", "at_night"), [*((it, True) for it in ("sos", "fall", "inactivity", "wandering", "left_zone")), ("insomnia", False), ("device_silent", False)]
 )
 def test_only_urgent_kinds_go_at_night(receiver, kind, at_night):
     raised(kind, tomorrow(2))
@@ -151,7 +149,7 @@ def test_a_failure_is_tried_again_shows_and_does_not_hold_up_the_nurse(receiver)
     for seconds in (0, 2, 6):
         send(later(seconds=seconds))
     assert receiver.phones == [GUARDIAN] * 3 + [NURSE]
-    assert stored("messages")["state", "error"].rows() == [("waiting", "undelivered"), ("sent", "")]
+    assert stored("messages")["state", "error"].rows() == [("waiting", "http 500"), ("sent", "")]
 
 
 def test_an_optional_target_that_fails_is_not_taken_for_sent(receiver):
@@ -191,54 +189,6 @@ def test_the_demo_sends_nothing(receiver, setting):
     raised()
     send()
     assert receiver.got == []
-
-
-@pytest.fixture
-def solapi(receiver, setting):
-    setting(solapi_url=f"http://127.0.0.1:{receiver.server_port}")
-    setup.remove_channel(ADMIN, setup.Channel.objects.get().pk)
-    setup.add_channel(ADMIN, "solapi", "solapi://KEY:SECRET@02-000-0000")
-    raised()
-
-
-def accepted(failed):
-    from solapi.model.response.common_response import CountResponse
-
-    counts = dict.fromkeys(CountResponse.model_fields, 0) | {"total": 1, "registered_failed": int(failed)}
-    cash = dict.fromkeys(("requested", "replacement", "refund", "sum"), 0)
-    group = {"count": counts, "countForCharge": {}, "balance": cash, "point": cash, "app": {}, "log": []}
-    group |= {"status": "SENDING", "allowDuplicates": False, "isRefunded": False, "accountId": "1", "groupId": "G"}
-    group |= {"masterAccountId": None, "apiVersion": "4", "price": {}, "dateCreated": None, "dateUpdated": None}
-    refusal = dict.fromkeys(("to", "from", "type", "statusMessage", "country", "messageId", "accountId"), "")
-    return 200, {"groupInfo": group, "failedMessageList": [refusal | {"statusCode": "1011"}] * failed}
-
-
-def test_solapi_gets_a_signed_text(receiver, solapi):
-    receiver.answer = lambda: accepted(False)
-    send()
-    ((path, headers, body),) = receiver.got
-    signed = dict(re.findall(r"(\w+)=([^,]+)", headers["Authorization"]))
-    assert path == "/messages/v4/send-many/detail"
-    assert (
-        signed["signature"]
-        == hmac.new(b"SECRET", (signed["Date"] + signed["salt"]).encode(), hashlib.sha256).hexdigest()
-    )
-    assert (signed["ApiKey"], body["messages"][0]["from"], body["messages"][0]["to"]) == ("KEY", "020000000", GUARDIAN)
-    assert Message.objects.get().state == "sent"
-
-
-@pytest.mark.parametrize(
-    ("answer", "state"),
-    [
-        (lambda: accepted(True), "failed"),
-        (lambda: (401, {"errorCode": "InvalidApiKey"}), "failed"),
-        (lambda: (503, {}), "waiting"),
-    ],
-)
-def test_solapis_refusals_are_final_and_its_outages_are_not(receiver, solapi, answer, state):
-    receiver.answer = answer
-    send()
-    assert Message.objects.get(address=GUARDIAN).state == state
 
 
 def test_a_link_ends_with_its_holders_role():

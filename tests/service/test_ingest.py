@@ -2,13 +2,13 @@ import json
 from datetime import UTC, datetime
 
 import pytest
-from centre import ADMIN, later, resident, stored
+from centre import ADMIN, from_broker, later, resident, stored
 from django.test import Client
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from dolbom.service.alerts import states
-from dolbom.service.ingest import mqtt, rates
+from dolbom.service.ingest import rates
 from dolbom.service.models import Alert, Device, Outage
 from dolbom.service.registry import consent, devices, residents
 
@@ -166,7 +166,7 @@ def test_a_flood_is_refused_but_not_its_sos_nor_another_device(monkeypatch):
 
 
 def publish(name, retained=False, **state):
-    mqtt.take(f"zigbee2mqtt/home1/{name}", json.dumps(state).encode(), retained=retained)
+    from_broker(f"zigbee2mqtt/home1/{name}", json.dumps(state).encode(), retained=retained)
 
 
 def test_zigbee_reports_that_repeat_a_state_are_heartbeats_and_not_activity():
@@ -212,7 +212,7 @@ def test_a_later_sos_with_the_time_of_an_answered_one_is_new_unless_it_is_retain
     states.resolve(ADMIN, Alert.objects.get().pk, "false")
     post(sos)
     Alert.objects.update(created=later(minutes=-11))
-    mqtt.take("buttons/1", sos.encode(), retained=True)
+    from_broker("buttons/1", sos.encode(), retained=True)
     assert Alert.objects.count() == 1
     post(sos)
     post(sos)
@@ -229,7 +229,7 @@ def test_a_sensors_last_state_is_not_kept_without_consent():
 
 def test_a_phone_may_publish_under_its_users_topic():
     resident(topic="owntracks/p1")
-    mqtt.take("owntracks/p1/phone", json.dumps(OWNTRACKS).encode())
+    from_broker("owntracks/p1/phone", json.dumps(OWNTRACKS).encode())
     assert len(stored("fixes")) == 1
 
 

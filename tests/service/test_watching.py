@@ -366,4 +366,4 @@ def test_a_fix_from_the_future_is_no_return_and_does_not_stop_the_watch():
         detect()
     assert kinds() == []
     detect(later(minutes=15))
-    assert not states.came_back(Alert.objects.get(kind="left_zone"))
+    assert Alert.objects.get(kind="left_zone").ongoing

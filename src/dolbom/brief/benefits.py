@@ -3,8 +3,7 @@
 import polars as pl
 
 from dolbom import welfare
-from dolbom.brief.items import Outcome, Request, Tables, Urgency, items
-from dolbom.tables import encoded
+from dolbom.brief.items import Outcome, Request, Tables, items
 from dolbom.tables.vocabulary import ENROLMENTS
 from dolbom.words import phrase
 
@@ -26,9 +25,8 @@ def from_welfare(tables: Tables, request: Request) -> Outcome:
     if request.declined is not None:
         gaps = gaps.join(request.declined, ["person", "programme"], how="anti")
     counts = gaps.group_by("name").len("people").sort("people", "name", descending=[True, False])
-    action = pl.lit(encoded(phrase("action.welfare_gap")))
     return Outcome(
-        items(gaps, kind=pl.lit("welfare_gap"), urgency=Urgency.WEEK.value, weight=1 / C("rank"), action=action),
+        items(gaps, kind=pl.lit("welfare_gap"), weight=1 / C("rank")),
         phrase(summary, people=len(people), gaps=gaps["person"].n_unique()),
         counts.head(8),
         model=model,

@@ -7,15 +7,13 @@ from datetime import date, datetime, time, timedelta
 
 import polars as pl
 
-from dolbom.brief.items import Request, Urgency, items
-from dolbom.tables import reason
-from dolbom.tables.reasons import minute
+from dolbom.brief.items import Request
+from dolbom.brief.silence import SILENCE
 from dolbom.tables.times import on_clock_of
 from dolbom.words import Phrase, phrase
 
 C = pl.col
 CHARTS = 3
-SILENCE, LONG_SILENCE = timedelta(hours=24), timedelta(days=14)
 CROWD = 3  # when so many people's rows all stop, it is the export that ended
 
 
@@ -35,32 +33,19 @@ def reporting(log: pl.DataFrame) -> int:
     return log.filter(C("time") > C("time").max() - SILENCE)["person"].n_unique()
 
 
-def at_least_the_day(log: pl.DataFrame, request: Request) -> pl.Expr:
+def at_least_the_day(log: pl.DataFrame, on: date) -> pl.Expr:
     """The log's last time or the start of the day, whichever is later."""
-    return pl.max_horizontal(C("time").max(), on_clock_of(log["time"], datetime.combine(request.on, time.min)))
+    return pl.max_horizontal(C("time").max(), on_clock_of(log["time"], datetime.combine(on, time.min)))
 
 
-def heard_until(log: pl.DataFrame, request: Request, until: datetime) -> pl.Expr:
+def heard_until(log: pl.DataFrame, on: date, until: datetime) -> pl.Expr:
     """Up to when silence counts. The end of an export is not held against everyone in it."""
     complete = on_clock_of(log["time"], until)
     crowd = reporting(log.filter(C("time") <= complete)) >= CROWD
-    return complete if crowd else pl.max_horizontal(complete, at_least_the_day(log, request))
+    return complete if crowd else pl.max_horizontal(complete, at_least_the_day(log, on))
 
 
 def ended_early(until: datetime, on: date) -> Phrase | None:
     """A warning for a log that does not reach the day before."""
     stale = until.date() < on - timedelta(1)
     return phrase("page.ended_early", last=f"{until:%Y-%m-%d %H:%M}") if stale else None
-
-
-def gone_silent(log: pl.DataFrame, now: pl.Expr, device: str) -> pl.DataFrame:
-    """No finding is not good news when there is no data, so a device that has stopped is an item too."""
-    last = log.group_by("person").agg(C("time").max()).with_columns(quiet=now - C("time")).filter(C("quiet") >= SILENCE)
-    return items(
-        last,
-        kind=pl.lit("device_silent"),
-        urgency=pl.when(C("quiet") < LONG_SILENCE).then(Urgency.TODAY.value).otherwise(Urgency.WEEK.value),
-        weight=-C("quiet").dt.total_hours(),
-        reason=reason(f"reason.silent_{device}", last=minute("time"), hours=C("quiet").dt.total_hours()),
-        action=reason("action.device_silent"),
-    )

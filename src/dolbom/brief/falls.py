@@ -7,11 +7,12 @@ from typing import cast
 import polars as pl
 
 from dolbom import home
-from dolbom.brief.devices import CHARTS, ended_early, gone_silent, heard_until, recent
-from dolbom.brief.items import Outcome, Request, Tables, Urgency, items
+from dolbom.brief.devices import CHARTS, ended_early, heard_until, recent
+from dolbom.brief.items import Outcome, Request, Tables, items
+from dolbom.brief.silence import silences
 from dolbom.home.falling.stream import stream_of
 from dolbom.parts import Log, stacked
-from dolbom.tables import InputError, collecting_notes, reason
+from dolbom.tables import InputError, collecting_notes
 from dolbom.tables.times import on_clock_of
 from dolbom.words import phrase
 
@@ -31,8 +32,8 @@ def from_falls(tables: Tables, request: Request) -> Outcome:
     found = stacked(home.falls, log.where(C("time") >= first - LEAD_IN)).filter(recent("end", request))
     until = cast(datetime, motion["time"].max())
     rows = [
-        items(found, urgency=Urgency.NOW.value, weight="score", action=reason("action.fall")),
-        gone_silent(motion, heard_until(motion, request, until), "motion"),
+        items(found, weight="score"),
+        items(silences(motion, heard_until(motion, request.on, until), "motion")),
     ]
     summary = phrase(
         "summary.falls",

@@ -9,27 +9,24 @@ import polars as pl
 from dolbom import home
 from dolbom.brief.devices import (
     CROWD,
-    LONG_SILENCE,
     ended_early,
-    gone_silent,
     heard_until,
     recent,
     reporting,
     to_chart,
 )
-from dolbom.brief.items import Outcome, Request, Tables, Urgency, items
-from dolbom.home.activity import fired
-from dolbom.home.routine.profile import TICK
+from dolbom.brief.items import Outcome, Request, Tables, items
+from dolbom.brief.silence import as_gone_out, silent_homes, who_went_out
+from dolbom.home.activity import movements
+from dolbom.kinds import KINDS
 from dolbom.parts import Log, by_people, stacked
-from dolbom.tables import collecting_notes, note, reason
-from dolbom.tables.reasons import minute
+from dolbom.tables import collecting_notes, note
 from dolbom.tables.times import on_clock_of
 from dolbom.words import phrase
 
 C = pl.col
 USUAL_FROM = timedelta(days=28)
 OUTAGE, MOSTLY = timedelta(hours=18), 0.75  # longer than any night; the share of a stillness that it must cover
-CAUSE = C("reason").str.json_path_match("$.key")
 STILL, FAULT = C("kind") == "inactivity", C("kind") == "device_silent"
 
 
@@ -51,24 +48,16 @@ def from_home(tables: Tables, request: Request) -> Outcome:
         nothing = phrase("summary.nothing_yet")
         return Outcome(items(events.frame), nothing, events.frame, nothing)
     beats = logs.get("heartbeats")
-    until = _complete_until(events.days, beats.days if beats else None)
+    until = complete_until(events.days, beats.days if beats else None)
     if beats and _cut_short(beats, until):
         del logs["heartbeats"]
         note(phrase("note.heartbeats_end", last=f"{cast(datetime, beats.days['time'].max()):%m-%d %H:%M}"))
     seen = by_people(partial(_seen, until=until, **given), events, only=None, **logs)
     found, homes, spans = map(pl.concat, zip(*seen, strict=True))
 
-    found = found.join(homes.drop("weight"), "person", how="left", maintain_order="left")
-    running = C("end") > C("until") - timedelta(seconds=TICK)
-    # Stillness is no longer counted once the devices fail, but only movement ends it.
-    found = found.with_columns(open=(FAULT & running) | (STILL & (running | (C("end") > C("moved")))).fill_null(False))
-    found = found.filter(C("open") | (recent("end", request) & (~FAULT | (CAUSE == "reason.stuck_sensor"))))
+    found = _of_the_day(found, request)
     found = _without_outages(found, spans)
     listed = _listed(found)
-    unexplained = gone_silent(homes.rename({"moved": "time"}), heard_until(spans, request, until), "sensors")
-    unexplained = unexplained.join(
-        found.filter(C("open") & (STILL | (CAUSE == "reason.dead_hub"))), "person", how="anti"
-    )
 
     episodes = listed.remove(FAULT)
     summary = phrase(
@@ -79,27 +68,19 @@ def from_home(tables: Tables, request: Request) -> Outcome:
         flagged=episodes["person"].n_unique(),
     )
     shown = to_chart(episodes, homes)
-    evidence = _by_hour(_fired(events.of(shown["person"].to_list())), found.remove(FAULT), shown, request)
-    rows = pl.concat(
-        [listed, _gone_out(unexplained.join(homes.drop("weight"), "person"), events, given.get("sensors"))]
-    )
+    evidence = _by_hour(movements(events.of(shown["person"].to_list())), found.remove(FAULT), shown, request)
+    rows = pl.concat([listed, _silent(found, homes, heard_until(spans, request.on, until), events, given)])
     return Outcome(rows, summary, evidence, ended_early(until, request.on))
 
 
 def _seen(events: pl.DataFrame, until: datetime, **given: Any) -> Seen:
-    homes = _fired(events).group_by("person").agg(moved=C("time").max(), weight=C("time").dt.date().n_unique())
+    homes = movements(events).group_by("person").agg(moved=C("time").max(), weight=C("time").dt.date().n_unique())
     span = C("time").dt.epoch("s") // int(OUTAGE.total_seconds())
     spans = events.group_by("person", span=span, after=C("time") > until).agg(C("time").max(), first=C("time").min())
     return Seen(_detected(events, until, given), homes, spans.select("person", "first", "time"))
 
 
-def _fired(events: pl.DataFrame) -> pl.DataFrame:
-    with collecting_notes():  # detection tells of the rows at rest
-        counts = fired(events)
-    return events if counts is None else events.filter(counts > 0)
-
-
-def _complete_until(events: pl.DataFrame, beats: pl.DataFrame | None) -> datetime:
+def complete_until(events: pl.DataFrame, beats: pl.DataFrame | None) -> datetime:
     """When the log was exported. Where a crowd of homes stops, the export did, whatever one clock or the hubs say."""
     lasts = events.group_by("person").agg(C("time").max()).sort("time")
     if reporting(others := lasts.head(-1)) >= CROWD:
@@ -145,49 +126,35 @@ def _without_outages(found: pl.DataFrame, spans: pl.DataFrame) -> pl.DataFrame:
     )
     for last, following in gaps.rows():
         covered = pl.min_horizontal("end", pl.lit(following)) - pl.max_horizontal("start", pl.lit(last))
-        shared = STILL & ~C("open") & (covered > (C("end") - C("start")) * MOSTLY)
+        shared = STILL & ~C("ongoing") & (covered > (C("end") - C("start")) * MOSTLY)
         if len(found.filter(shared)) and reporting(spans.filter(C("time") <= last)) >= CROWD:
             note(phrase("note.outage", start=f"{last:%m-%d %H:%M}", end=f"{following:%m-%d %H:%M}"))
             found = found.remove(shared)
     return found
 
 
+def _of_the_day(found: pl.DataFrame, request: Request) -> pl.DataFrame:
+    """What is still going on, and what ended lately and still needs a look."""
+    found = found.filter(C("ongoing") | recent("end", request))
+    settled = [
+        ongoing is False and KINDS[kind].handling(ongoing=ongoing, cause=cause).closes_itself
+        for kind, ongoing, cause in found["kind", "ongoing", "cause"].iter_rows()
+    ]
+    return found.remove(pl.Series(settled, dtype=pl.Boolean))
+
+
 def _listed(found: pl.DataFrame) -> pl.DataFrame:
-    return items(
-        found,
-        urgency=pl.when((C("open") & (C("start") <= C("until") - LONG_SILENCE)) | (C("kind") == "agitation"))
-        .then(Urgency.WEEK.value)
-        .when(STILL, "open")
-        .then(Urgency.NOW.value)
-        .otherwise(Urgency.TODAY.value),
-        weight=pl.when(FAULT).then(-(C("end") - C("start")).dt.total_hours()).otherwise("score"),
-        action=pl.coalesce(
-            pl.when(STILL, ~C("open")).then(reason("action.inactivity_over")),
-            *(
-                pl.when(kind=kind).then(reason(f"action.{kind}"))
-                for kind in ("inactivity", "insomnia", "repetition", "agitation", "device_silent")
-            ),
-        ),
-    )
+    weight = pl.when(FAULT).then(-(C("end") - C("start")).dt.total_hours()).otherwise("score")
+    return items(found, weight=weight, lasted=C("until") - C("start"))
 
 
-def _gone_out(silent: pl.DataFrame, events: Log, sensors: pl.DataFrame | None) -> pl.DataFrame:
-    """Silent homes' items, reworded where the silence began at an exit."""
+def _silent(found: pl.DataFrame, homes: pl.DataFrame, now: pl.Expr, events: Log, given: Tables) -> pl.DataFrame:
+    """Items for the homes in which nothing has moved for a day, and of which no finding tells."""
+    silent = silent_homes(homes.rename({"moved": "time"}), found, now)
     if silent.is_empty():
         return items(silent)
-    groups = by_people(partial(_who_is_out, sensors=sensors), events, only=silent["person"].to_list())
-    out = C("person").is_in([person for group in groups for person in group])
-    return items(
-        silent,
-        reason=pl.when(out).then(reason("reason.went_out", last=minute("moved"))).otherwise("reason"),
-        action=pl.when(out).then(reason("action.went_out")).otherwise("action"),
-    )
-
-
-def _who_is_out(events: pl.DataFrame, sensors: pl.DataFrame | None) -> list[str]:
-    with collecting_notes():
-        profiles = home.learn(home.activity(events), sensors=sensors)
-    return [person for person, profile in profiles.items() if profile.home["out"][0]]
+    groups = by_people(partial(who_went_out, sensors=given.get("sensors")), events, only=silent["person"].to_list())
+    return items(as_gone_out(silent, [person for group in groups for person in group]))
 
 
 def _hour(column: str) -> pl.Expr:

@@ -9,7 +9,7 @@ import polars as pl
 
 from dolbom import forecast, risk
 from dolbom.brief import movement
-from dolbom.brief.items import Outcome, Request, Tables, Urgency, items
+from dolbom.brief.items import Outcome, Request, Tables, items
 from dolbom.risk.scoring import people_scores, place_details
 from dolbom.risk.state import current_diseases
 from dolbom.tables import encoded, note, reason, refuse
@@ -61,20 +61,17 @@ def _of_disease(found: risk.Assessment) -> Outcome:
     people = items(
         everyone.filter(ill | contact | (C("exposure") >= LEAST_EXPOSURE)),
         kind=pl.lit("infection_risk"),
-        urgency=pl.when(ill | contact, C("age") >= ELDERLY).then(Urgency.TODAY.value).otherwise(Urgency.WEEK.value),
+        pressing=(ill | contact) & (C("age") >= ELDERLY),
         weight=C("isr") + C("exposure") + (C("age").fill_null(0) / 100) - ill * C("days").fill_nan(0) / 1000,
-        action=pl.when(ill)
-        .then(reason("action.infected"))
-        .otherwise(reason("action.exposed", days=pl.lit(found.disease.watch_days))),
+        action=pl.when(ill).then(None).otherwise(reason("action.exposed", days=pl.lit(found.disease.watch_days))),
     )
     share = C("recent_cases") / C("visitors")
     clusters = sites.filter(C("recent_cases") >= CLUSTER_CASES)
     places = items(
         clusters,
         kind=pl.lit("place_risk"),
-        urgency=pl.when(share >= CLUSTER_SHARE).then(Urgency.TODAY.value).otherwise(Urgency.WEEK.value),
+        pressing=share >= CLUSTER_SHARE,
         weight=C("recent_cases") * share,
-        action=reason("action.place_risk"),
     )
     summary = phrase(
         "summary.risk",
@@ -134,9 +131,7 @@ def from_forecast(tables: Tables, request: Request) -> Outcome:
     rows = items(
         rising,
         kind=pl.lit("rising_cases"),
-        urgency=pl.when(C("now") >= 2 * C("before"), C("weight") >= 3)
-        .then(Urgency.TODAY.value)
-        .otherwise(Urgency.WEEK.value),
+        pressing=(C("now") >= 2 * C("before")) & (C("weight") >= 3),
         reason=pl.when("partial")
         .then(reason("reason.rising_so_far", week=week, **sums))
         .when(C("chance") < LIKELY)
@@ -144,7 +139,6 @@ def from_forecast(tables: Tables, request: Request) -> Outcome:
         .otherwise(
             reason("reason.rising_cases", week=week, **sums, chance="chance", low="low", middle="middle", high="high")
         ),
-        action=reason("action.rising_cases"),
     )
     shown = (
         (rising if len(rising) else regions)

@@ -2,16 +2,18 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from datetime import date
-from enum import IntEnum
+from datetime import date, timedelta
 
 import polars as pl
 
 from dolbom import welfare
+from dolbom.kinds import KINDS, Urgency
 from dolbom.parts import Log
 from dolbom.risk import Settings
-from dolbom.words import Phrase
+from dolbom.tables import encoded
+from dolbom.words import Phrase, phrase
 
+C = pl.col
 ITEMS = pl.Schema(
     {
         "person": pl.String,
@@ -25,13 +27,9 @@ ITEMS = pl.Schema(
         "action": pl.String,
     }
 )
+# What an item's urgency and action follow from.
+FACTS = pl.Schema({"kind": pl.String(), "ongoing": pl.Boolean(), "cause": pl.String(), "lasted": pl.Duration()})
 Tables = dict[str, pl.DataFrame]
-
-
-class Urgency(IntEnum):
-    NOW = 0
-    TODAY = 1
-    WEEK = 2
 
 
 @dataclass(frozen=True)
@@ -60,10 +58,32 @@ class Outcome:
     model: welfare.Model | None = None
 
 
-def items(rows: pl.DataFrame, **columns: pl.Expr | str | int) -> pl.DataFrame:
-    """Rows as attention items. Among items of one kind and urgency, a greater `weight` comes first."""
+def items(rows: pl.DataFrame, *, pressing: pl.Expr | None = None, **columns: pl.Expr | str | int) -> pl.DataFrame:
+    """Rows as attention items, with the urgency of their kind, and its action unless they bring their own.
+
+    A row that is `pressing` is for today at the latest. Among items of one kind and urgency, a greater `weight` comes
+    first.
+    """
     given = rows.with_columns(**columns)
-    return given.select(
-        (pl.col(name) if name in given else pl.repeat(None, pl.len())).cast(dtype).alias(name)
-        for name, dtype in ITEMS.items()
+    if {"start", "end"} <= set(given.columns) and "lasted" not in given:
+        given = given.with_columns(lasted=C("end") - C("start"))
+    blanks = {name: dtype for name, dtype in (ITEMS | FACTS).items() if name not in given}
+    given = given.with_columns(pl.repeat(None, pl.len(), dtype=dtype).alias(name) for name, dtype in blanks.items())
+    given = given.join(_handled(given), list(FACTS), how="left", nulls_equal=True, maintain_order="left")
+    urgency = C("usual_urgency")
+    if pressing is not None:
+        urgency = pl.when(pressing).then(urgency.clip(upper_bound=Urgency.TODAY.value)).otherwise(urgency)
+    given = given.with_columns(urgency=urgency, action=pl.coalesce("action", "usual_action"))
+    return given.select(C(name).cast(dtype) for name, dtype in ITEMS.items())
+
+
+def _handled(rows: pl.DataFrame) -> pl.DataFrame:
+    """Each distinct combination of facts in the rows, with the urgency and action that its kind declares."""
+    distinct, urgencies, actions = rows.select(list(FACTS)).unique(), [], []
+    for name, ongoing, cause, lasted in distinct.iter_rows():
+        kind = KINDS[name]
+        urgencies.append(kind.urgency(ongoing=ongoing, cause=cause, lasted=lasted or timedelta(0)).value)
+        actions.append(encoded(phrase(kind.handling(ongoing=ongoing, cause=cause).action)))
+    return distinct.with_columns(
+        usual_urgency=pl.Series(urgencies, dtype=pl.Int64), usual_action=pl.Series(actions, dtype=pl.String)
     )

@@ -8,8 +8,10 @@ from typing import NamedTuple, cast
 import polars as pl
 
 from dolbom import tracks
-from dolbom.brief.devices import LONG_SILENCE, SILENCE, at_least_the_day, gone_silent, recent, to_chart
-from dolbom.brief.items import Outcome, Request, Tables, Urgency, items
+from dolbom.brief.devices import at_least_the_day, recent, to_chart
+from dolbom.brief.items import Outcome, Request, Tables, items
+from dolbom.brief.silence import SILENCE, silences
+from dolbom.kinds import LONG_STANDING
 from dolbom.parts import by_people
 from dolbom.tables import reason
 from dolbom.tables.layout import EVERYONE
@@ -20,7 +22,7 @@ from dolbom.words import phrase
 C = pl.col
 HISTORY_DAYS = 45
 IN_HISTORY = C("time").dt.date().rank("dense", descending=True).over("person") <= HISTORY_DAYS
-STILL_OUT = C("reason").str.json_path_match("$.key") == "reason.left_zone"
+STILL_OUT = C("ongoing").fill_null(False)
 
 
 class Seen(NamedTuple):
@@ -36,9 +38,12 @@ def from_tracks(tables: Tables, request: Request) -> Outcome:
     fixes, zones = request.logs["fixes"].through(request.on), tables.get("zones")
     look = partial(_seen, zones=zones, until=_complete_until(fixes.days, request), request=replace(request, logs={}))
     found, last, active, drawn = map(pl.concat, zip(*by_people(look, fixes), strict=True))
-    outings, usable = _outings(found), last.drop_nulls("time")
+    outings, usable = items(found, weight="score"), last.drop_nulls("time")
     watched = [table.select("person") for table in (last, zones) if table is not None]
-    silent = [gone_silent(usable, at_least_the_day(usable, request), "gps"), _never_seen(pl.concat(watched), usable)]
+    silent = [
+        items(silences(usable, at_least_the_day(usable, request.on), "gps")),
+        _never_seen(pl.concat(watched), usable),
+    ]
     evidence = (
         _charted(outings, drawn)
         .group_by("person", C("time").dt.truncate("2m"), maintain_order=True)
@@ -58,7 +63,7 @@ def _seen(fixes: pl.DataFrame, zones: pl.DataFrame | None, until: datetime, requ
     found, measured = tracks.watch(fixes.filter(IN_HISTORY), zones, until=until)
     last_seen_out = STILL_OUT & (C("end") == C("end").filter(kind="left_zone").max().over("person"))
     found = found.filter(
-        (recent("end", request) & ~STILL_OUT) | (last_seen_out & (C("end").dt.date() > request.on - LONG_SILENCE))
+        (recent("end", request) & ~STILL_OUT) | (last_seen_out & (C("end").dt.date() > request.on - LONG_STANDING))
     )
     last = measured.group_by("person").agg(C("time").filter(OUTSIDE | SHARP).max())
     measured = measured.filter(
@@ -67,20 +72,7 @@ def _seen(fixes: pl.DataFrame, zones: pl.DataFrame | None, until: datetime, requ
     )
     drawn = measured.drop_nulls("distance_m").filter(OUTSIDE | SHARP)
     # Whoever is charted out of everyone is charted out of their own group too.
-    return Seen(found, last, measured.select("person").unique(), _charted(_outings(found), drawn))
-
-
-def _outings(found: pl.DataFrame) -> pl.DataFrame:
-    return items(
-        found,
-        urgency=pl.when(STILL_OUT).then(Urgency.NOW.value).otherwise(Urgency.TODAY.value),
-        weight="score",
-        action=pl.when(STILL_OUT)
-        .then(reason("action.left_zone"))
-        .when(kind="wandering")
-        .then(reason("action.wandering"))
-        .otherwise(reason("action.left_zone_and_back")),
-    )
+    return Seen(found, last, measured.select("person").unique(), _charted(items(found, weight="score"), drawn))
 
 
 def _charted(outings: pl.DataFrame, drawn: pl.DataFrame) -> pl.DataFrame:
@@ -99,7 +91,7 @@ def _never_seen(watched: pl.DataFrame, fixes: pl.DataFrame) -> pl.DataFrame:
     return items(
         watched.unique().remove(person=EVERYONE).join(fixes, "person", how="anti"),
         kind=pl.lit("device_silent"),
-        urgency=Urgency.WEEK.value,
+        ongoing=pl.lit(True),
+        lasted=pl.lit(LONG_STANDING),
         reason=reason("reason.no_gps"),
-        action=reason("action.device_silent"),
     )

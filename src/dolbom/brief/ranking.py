@@ -2,26 +2,11 @@
 
 import polars as pl
 
-from dolbom.brief.items import Tables, Urgency
+from dolbom.brief.items import Tables
+from dolbom.kinds import KINDS, Urgency
 from dolbom.tables.vocabulary import PEOPLE, PLACES
 
 C = pl.col
-KINDS = [
-    "sos",
-    "fall",
-    "inactivity",
-    "left_zone",
-    "wandering",
-    "insomnia",
-    "repetition",
-    "agitation",
-    "device_silent",
-    "place_risk",
-    "infection_risk",
-    "rising_cases",
-    "visit_due",
-    "welfare_gap",
-]
 CONTACT = ("name", "phone", "address", "region")
 
 
@@ -34,7 +19,7 @@ def rank(items: pl.DataFrame, tables: Tables) -> pl.DataFrame:
     ordered = (
         items.sort("weight", *subject, "reason", descending=[True, False, False, False, False], nulls_last=True)
         .with_columns(turn=pl.int_range(pl.len()).over("urgency", "kind"))
-        .sort("urgency", "turn", C("kind").cast(pl.Enum(KINDS)))
+        .sort("urgency", "turn", C("kind").cast(pl.Enum(list(KINDS))))
         .with_row_index("position")
         .sort(C("position").min().over(subject), "position")
     )

@@ -18,8 +18,9 @@ def add(
     url: Annotated[
         str | None,
         typer.Argument(
-            help="solapi://KEY:SECRET@SENDER, or an Apprise URL with {phone} or {email} in it. With neither it is "
-            "shared, like a chat room. Leave it out to be asked, which keeps its password out of the shell's history."
+            help="solapi://KEY:SECRET@SENDER, or an Apprise URL with {phone}, {phone_international} or {email} in "
+            "it. With none it is shared, like a chat room. "
+            "Leave it out to be asked, which keeps its password out of the shell's history."
         ),
     ] = None,
     data: Data = None,

@@ -19,9 +19,10 @@ if TYPE_CHECKING:
 @contextmanager
 def operator(data: Path | None, *, create: bool = False) -> Iterator["Viewer"]:
     """A command on the data folder, by whoever is at the terminal. No model can be imported before this."""
+    from dolbom.service.disk import refusing_when_full
     from dolbom.service.startup import open_folder
 
-    with terminal.command():
+    with terminal.command(), refusing_when_full():
         open_folder(data, create=create)
         from dolbom.service.access import Viewer
 
@@ -80,8 +81,7 @@ def import_(
             tz=tz,
             columns=pairs(columns, "--column"),
         )
-    facts = {"table": done.table, "rows": len(done.rows), "changed": done.changed, "removed": done.removed}
-    terminal.tell(phrase("cli.checked" if check else "cli.imported", **facts))
+    terminal.tell(phrase("cli.checked" if check else "cli.imported", **done.counts))
 
 
 def export(

@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from dolbom.tables import note, note_count, tally
+from dolbom.tables import collecting_notes, note, note_count, tally
 from dolbom.tables.schema import answer
 from dolbom.tables.vocabulary import EVENTS
 from dolbom.words import phrase
@@ -61,6 +61,13 @@ def _tell_of_unknown(states: list[str]) -> None:
     seen = sorted(set(states))
     if len(seen) > 1 and (unknown := [state for state in seen if answer(state) not in AT_REST + ACTIVE]):
         note(phrase("note.unknown_states", states=unknown[:5]))
+
+
+def movements(events: pl.DataFrame) -> pl.DataFrame:
+    """The rows in which a sensor fired, as they stand, and with no note of the others."""
+    with collecting_notes():
+        counts = fired(events)
+    return events if counts is None else events.filter(counts > 0)
 
 
 def activity(events: pl.DataFrame) -> pl.DataFrame:

@@ -12,9 +12,9 @@ from typing import TypeVar
 from django.core.exceptions import PermissionDenied
 from django.db.models import Model, Q, QuerySet
 from django.http import Http404
-from django.utils import timezone
 
-from dolbom.service.models import Alert, Audit, Cover, Message, Record, Resident, Role, User
+from dolbom.service import clock
+from dolbom.service.models import Alert, Audit, Cover, Duty, Message, Record, Resident, Role, User
 from dolbom.service.writes import shared_commit
 from dolbom.tables import InputError, Problem
 from dolbom.words import phrase
@@ -35,6 +35,11 @@ def one(rows: QuerySet[M], key: object) -> M:
     if (found := rows.filter(pk=key).first()) is None:
         raise NotFound(key)
     return found
+
+
+def active_carers() -> QuerySet[User]:
+    """The nurses and admins whose accounts are not disabled."""
+    return User.objects.filter(role__in=CARERS, is_active=True)
 
 
 @dataclass(frozen=True)
@@ -70,9 +75,13 @@ class Viewer:
         self.require(*CARERS)
         if self.role == ADMIN:
             return Resident.objects.all()
-        today = timezone.localdate()
+        today = clock.today()
         covered = Cover.objects.filter(colleague=self.user, start__lte=today, end__gte=today).values("nurse")
         return Resident.objects.filter(Q(carer=self.user) | Q(carer__in=covered))
+
+    def is_on_duty(self) -> bool:
+        now = clock.now()
+        return Duty.objects.filter(user=self.user, start__lte=now, end__gt=now).exists()
 
     def resident(self, person: str) -> Resident:
         return one(self.residents(), person)
@@ -97,7 +106,7 @@ class Viewer:
         return Alert.objects.filter(Q(person__in=self.residents()) | Q(pk__in=sent.values("pk")))
 
     def messages(self) -> QuerySet[Message]:
-        """Those of their alerts, and tests to themselves or to their residents' guardians."""
+        """Those of their alerts, notices and tests to themselves, and tests to their residents' guardians."""
         if self.role == ADMIN:
             return Message.objects.all()
         tests = Q(alert=None) & (Q(user=self.user) | Q(guardian__person__in=self.residents()))

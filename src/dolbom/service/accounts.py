@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from axes.utils import reset
 from django.db.models import QuerySet
-from django.utils import timezone
 
-from dolbom.service.access import ADMIN, NotFound, Viewer, one
+from dolbom.service import clock
+from dolbom.service.access import ADMIN, NotFound, Viewer, active_carers, one
 from dolbom.service.models import Resident, Role, Token, User
 from dolbom.service.models.fields import digest
 from dolbom.service.registry.staffing import link_nurses, unattended
@@ -29,12 +29,12 @@ class Issued(NamedTuple):
 
 def _issue(use: str, user: User | None, lasts: timedelta, name: str = "") -> Issued:
     secret = secrets.token_urlsafe(32)
-    facts = {"use": use, "user": user, "name": name, "expires": timezone.now() + lasts}
+    facts = {"use": use, "user": user, "name": name, "expires": clock.now() + lasts}
     return Issued(Token.objects.create(digest=digest(secret), **facts), secret)
 
 
 def valid(secret: str, use: str) -> Token | None:
-    tokens = Token.objects.filter(digest=digest(secret), use=use, expires__gt=timezone.now())
+    tokens = Token.objects.filter(digest=digest(secret), use=use, expires__gt=clock.now())
     return tokens.exclude(user__is_active=False).select_related("user").first()
 
 
@@ -100,6 +100,10 @@ def change(viewer: Viewer, username: str, **values: object) -> User:
             refuse(phrase("bad.last_admin"), username)
     if count := unattended().filter(carer=user, standing=Resident.Standing.ACTIVE).count():
         note(phrase("note.unattended", count=count))
+    if not active_carers().filter(pk=user.pk).exists():
+        turns = user.duties.filter(end__gt=clock.now()).count() + user.covering.filter(end__gte=clock.today()).count()
+        if turns:
+            note(phrase("note.turns_unfilled", count=turns))
     return user
 
 

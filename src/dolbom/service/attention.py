@@ -7,29 +7,23 @@ from typing import Any
 
 from django.db.models import DurationField, Exists, ExpressionWrapper, IntegerField, OuterRef, Q, QuerySet, Value
 from django.db.models.functions import Coalesce
-from django.utils import timezone
 
-from dolbom.brief.items import Urgency
+from dolbom.kinds import KINDS, ORDER, SNOOZABLE
+from dolbom.service import clock
 from dolbom.service.access import ADMIN, CARERS, NURSE, OFFICER, Viewer
-from dolbom.service.alerts.states import STILL_OUT, VITAL, came_back
-from dolbom.service.clock import midnight
+from dolbom.service.alerts.states import UNRESOLVED
 from dolbom.service.config import config
 from dolbom.service.models import Alert, Brief, Contact, Item, Resident, Snooze
-from dolbom.service.registry.residents import SNOOZABLE
+from dolbom.service.registry.residents import stays_away
 from dolbom.tables import encoded
 from dolbom.words import phrase
 
-FOR_OFFICERS = ("infection_risk", "place_risk", "rising_cases")
-
-
-def urgency_of(alert: Alert) -> Urgency:
-    if alert.kind in (*VITAL, "inactivity", "wandering") or alert.reason.startswith(STILL_OUT):
-        return Urgency.NOW
-    return Urgency.WEEK if alert.kind == "agitation" else Urgency.TODAY
+FOR_OFFICERS = [kind.name for kind in KINDS.values() if kind.for_officers]
+NEED_THEM_HOME = [kind.name for kind in KINDS.values() if kind.needs_them_home]
 
 
 def action_for(alert: Alert) -> str:
-    return encoded(phrase("action.left_zone_and_back" if came_back(alert) else f"action.{alert.kind}"))
+    return encoded(phrase(alert.handling.action))
 
 
 def latest_brief() -> Brief | None:
@@ -37,25 +31,25 @@ def latest_brief() -> Brief | None:
 
 
 def _snoozed() -> QuerySet[Snooze]:
-    return Snooze.objects.filter(person=OuterRef("person"), kind=OuterRef("kind"), until__gt=timezone.localdate())
+    return Snooze.objects.filter(person=OuterRef("person"), kind=OuterRef("kind"), until__gt=clock.today())
 
 
 def alerts(viewer: Viewer) -> list[Alert]:
     """Those not yet resolved: unanswered before answered, and the most urgent first. A snooze hides no open one."""
     if viewer.role not in CARERS:
         return []
-    unresolved = viewer.alerts().filter(state__in=(Alert.State.OPEN, Alert.State.ACKNOWLEDGED))
+    unresolved = viewer.alerts().filter(state__in=UNRESOLVED)
     shown = unresolved.exclude(Exists(_snoozed()), state=Alert.State.ACKNOWLEDGED, kind__in=SNOOZABLE)
 
     def order(alert: Alert) -> tuple[Any, ...]:
         newest = -alert.raised_at.timestamp()  # a file may bring yesterday's fall after this minute's SOS
-        return urgency_of(alert), alert.state != Alert.State.OPEN, alert.kind not in VITAL, newest, -alert.pk
+        return alert.urgency, alert.state != Alert.State.OPEN, ORDER[alert.kind], newest, -alert.pk
 
     return sorted(shown.select_related("person").defer("person__answers"), key=order)
 
 
 def items(viewer: Viewer) -> QuerySet[Item]:
-    """Without what has been snoozed, declined or done, or is about someone who has left."""
+    """Without what has been snoozed, declined or done, is about someone who has left, or needs them at home."""
     viewer.require(ADMIN, NURSE, OFFICER)
     brief = latest_brief()
     if brief is None:
@@ -68,12 +62,13 @@ def items(viewer: Viewer) -> QuerySet[Item]:
     declined = Snooze.objects.filter(person=OuterRef("person"), programme=OuterRef("programme"), until=None)
     # A visit may be written down days after it was made.
     every = Coalesce("person__visit_days", config().visit_days, output_field=IntegerField()) * Value(timedelta(1))
-    next_day = midnight(brief.on + timedelta(1))
+    next_day = clock.midnight(brief.on + timedelta(1))
     visits = Contact.objects.filter(person=OuterRef("person"), kind=Contact.Kind.VISIT)
     visited = visits.filter(at__gte=Value(next_day) - ExpressionWrapper(every, DurationField()))
     return (
         rows.filter(Q(alert=None) | Q(alert__verdict=Alert.Verdict.PAST), ~Exists(_snoozed()), ~Exists(declined))
         .filter(~Q(kind="visit_due") | ~Exists(visited))
+        .exclude(kind__in=NEED_THEM_HOME, person__in=stays_away().values("person"))
         .select_related("person")
         .defer("person__answers")
         .order_by("rank")
@@ -95,7 +90,7 @@ class Line:
 
 def lines(found: Iterable[Alert | Item]) -> list[Line]:
     return [
-        Line(it.kind, urgency_of(it).name.lower(), it.reason, action_for(it), it.person, alert=it)
+        Line(it.kind, it.urgency.name.lower(), it.reason, action_for(it), it.person, alert=it)
         if isinstance(it, Alert)
         else Line(it.kind, it.urgency, it.reason, it.action, it.person, item=it)
         for it in found

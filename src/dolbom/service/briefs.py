@@ -4,10 +4,8 @@ from collections.abc import Sequence
 from datetime import date
 from typing import Any
 
-from django.utils import timezone
-
 from dolbom.risk.diseases import DISEASES, known_as
-from dolbom.service import attention
+from dolbom.service import attention, clock
 from dolbom.service.access import ADMIN, NURSE, OFFICER, Viewer
 from dolbom.service.models import Brief, Job
 from dolbom.service.night import jobs
@@ -43,8 +41,8 @@ def _said(problems: list[dict[str, str]]) -> list[str]:
 
 def arguments(on: date | None, diseases: Sequence[str]) -> dict[str, Any]:
     """For a job that builds it: by default for today, and the diseases that are current."""
-    if on and not EARLIEST <= on <= timezone.localdate():
-        refuse(phrase("bad.day_between", low=EARLIEST, high=timezone.localdate()), "on")
+    if on and not EARLIEST <= on <= clock.today():
+        refuse(phrase("bad.day_between", low=EARLIEST, high=clock.today()), "on")
     names = [pick(DISEASES, known_as(it), "disease").name for it in diseases if it]
     return {"on": on and on.isoformat(), "disease": names or None}
 
@@ -53,5 +51,5 @@ def order(viewer: Viewer, kind: str, on: date | None, diseases: Sequence[str]) -
     """The `brief`, which replaces everyone's list, or for an admin all the `night`'s work, now."""
     viewer.require(*pick({"brief": (ADMIN, OFFICER), "night": (ADMIN,)}, kind, "kind"))
     with writing():
-        viewer.log("job", detail=" ".join([kind, str(on or timezone.localdate()), *diseases]).strip())
+        viewer.log("job", detail=" ".join([kind, str(on or clock.today()), *diseases]).strip())
         return jobs.ask(kind, viewer.user, **arguments(on, diseases))

@@ -5,7 +5,7 @@ Entering one of these makes the rows ready, and gives the write to call inside t
 
 import secrets
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import contextmanager
 from typing import Any
 
 from django.db import connection, connections
@@ -31,11 +31,6 @@ def inserting(rows: Sequence[Model], unique: Sequence[str] = (), updated: Sequen
         statement += f" ON CONFLICT ({', '.join(column[name] for name in unique)}) DO UPDATE SET {changes}"
     with _ready(statement, len(fields), values) as write:
         yield write
-
-
-def deleting(model: type[Model], ids: Sequence[int]) -> AbstractContextManager[Write]:
-    """Rows to which no other refers."""
-    return _ready(f"DELETE FROM {model._meta.db_table} WHERE id IN ({{rows}})", 1, [[it] for it in ids])
 
 
 @contextmanager

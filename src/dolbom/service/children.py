@@ -6,7 +6,10 @@ import signal
 import threading
 from multiprocessing.process import BaseProcess
 
+import psutil
 from django.utils.module_loading import import_string
+
+from dolbom.service.config import config
 
 SPAWN = multiprocessing.get_context("spawn")
 
@@ -16,6 +19,15 @@ def start(function: str, *arguments: object, niceness: int) -> BaseProcess:
     child = SPAWN.Process(target=_main, args=(function, arguments, niceness), daemon=True)
     child.start()
     return child
+
+
+def is_past_memory_limit(child: BaseProcess) -> bool:
+    """For a child that reads or writes a file. Whatever the setting, it may have half of the computer's memory."""
+    limit = min(config().import_memory_mib << 20, psutil.virtual_memory().total // 2)
+    try:
+        return bool(psutil.Process(child.pid).memory_info().rss > limit)
+    except psutil.Error:  # it has just ended
+        return False
 
 
 def settle(niceness: int) -> None:

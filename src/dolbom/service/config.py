@@ -50,7 +50,7 @@ class Config(BaseModel, frozen=True, use_attribute_docstrings=True):
     night_hour: Hour = 3
     """The hour of the nightly work."""
     cap_per_hour: int = Field(20, ge=1)
-    """How many urgent messages, and how many others, an address gets in an hour. An SOS or a fall is never held."""
+    """How many messages of one sort an address gets in an hour. An SOS, a fall or a device's alarm is never held."""
     false_alerts_per_month: float = Field(1, ge=0.01, le=30)
     """The budget of false findings for a home."""
     visit_days: Days = 90
@@ -63,6 +63,8 @@ class Config(BaseModel, frozen=True, use_attribute_docstrings=True):
     """How long home events and heartbeats are kept after they were stored."""
     keep_motion_days: Days = 30
     """How long accelerometer samples are kept after they were stored."""
+    import_memory_mib: int = Field(4096, ge=256)
+    """The most memory, in MiB, that reading an uploaded file or writing a download may take. Past it, it is refused."""
     backups_kept: int = Field(7, ge=0)
     """How many nightly backups are kept. 0 takes none."""
     backup_folder: Path | None = None
@@ -99,6 +101,19 @@ class Config(BaseModel, frozen=True, use_attribute_docstrings=True):
     @property
     def secret_file(self) -> Path:
         return self.data / "secret.key"
+
+    @property
+    def in_use_mark(self) -> Path:
+        """An empty file, which says that the database has been set up and so cannot rightly be empty."""
+        return self.data / "in-use"
+
+    @property
+    def clock_file(self) -> Path:
+        return self.data / "clock.json"
+
+    @property
+    def alarm_spool(self) -> Path:
+        return self.data / "alarms"
 
     @property
     def models(self) -> Path:

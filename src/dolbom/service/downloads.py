@@ -2,10 +2,12 @@
 
 from datetime import datetime
 from pathlib import Path
+from typing import Any
 
 from django.http import HttpResponse
 from django.utils.http import content_disposition_header
 
+from dolbom.service import analysis
 from dolbom.service.access import Viewer
 from dolbom.service.registry import exporting
 from dolbom.service.registry.rights import readable
@@ -29,6 +31,15 @@ def export(
     until: datetime | None = None,
 ) -> HttpResponse:
     name = readable(viewer, table)
-    rows = exporting.table(viewer, name, person=person, since=since, until=until, most_rows=LARGEST_EXPORT)
-    file = f"{name}.{format}"
-    return download(file, to_bytes(exporting.worded(name, rows), Path(file)))
+    file, bounds = f"{name}.{format}", {"person": person, "since": since, "until": until}
+    return download(file, analysis.FILES.ask("downloads.table_as_file", viewer, name, file, **bounds))
+
+
+def table_as_file(viewer: Viewer, name: str, file: str, **bounds: Any) -> bytes:
+    rows = exporting.table(viewer, name, most_rows=LARGEST_EXPORT, **bounds)
+    return to_bytes(exporting.worded(name, rows), Path(file))
+
+
+def dossier(viewer: Viewer, person: str, file: str) -> HttpResponse:
+    """All that is stored about one person."""
+    return download(file, analysis.FILES.ask("registry.exporting.dossier", viewer, viewer.resident(person).pk))

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from django.db.models import Min
-from django.utils import timezone
 
+from dolbom.service import clock
 from dolbom.service.config import config
 from dolbom.service.models import Outage, Parcel, Pulse
 
@@ -24,11 +24,16 @@ class Health:
     def working(self) -> bool:
         return not set(self.stale) & set(WORKER)
 
+    @property
+    def healthy(self) -> bool:
+        return self.working and not clock.system_error()
+
 
 def now() -> Health:
     beats: dict[str, datetime] = dict(Pulse.objects.values_list("name", "at"))
-    watched, moment = [*WORKER, *["broker"] * bool(config().mqtt_url)], timezone.now()
-    stale = [name for name in watched if name not in beats or moment - beats[name] > FRESH[name]]
+    watched, moment = [*WORKER, *["broker"] * bool(config().mqtt_url)], clock.now()
+    # A sign of life from the future is none: the clock has been put back since.
+    stale = [name for name in watched if name not in beats or abs(moment - beats[name]) > FRESH[name]]
     # No silence is an alert meanwhile, so nothing else would tell of it.
     cut = Outage.objects.filter(person=None, cause=Outage.Cause.NETWORK, end__gt=moment).exists()
     return Health(stale + ["network"] * cut)
@@ -37,8 +42,9 @@ def now() -> Health:
 def backlog() -> timedelta:
     """How long the oldest rows have waited to be judged."""
     oldest = Parcel.objects.filter(judged=False).aggregate(oldest=Min("received"))["oldest"]
-    return timezone.now() - oldest if oldest else timedelta(0)
+    return clock.now() - oldest if oldest else timedelta(0)
 
 
 def silent_for(part: str) -> timedelta:
-    return timezone.now() - Pulse.objects.get(name=part).at
+    last = Pulse.objects.filter(name=part).first()
+    return clock.now() - last.at if last else timedelta.max

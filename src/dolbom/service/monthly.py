@@ -5,14 +5,13 @@ from datetime import date, timedelta
 import polars as pl
 from django.db.models import Count, Q
 
+from dolbom.kinds import FINDING_KINDS
 from dolbom.service.access import ADMIN, CARERS, Viewer
-from dolbom.service.alerts.states import URGENT
 from dolbom.service.clock import midnight
 from dolbom.service.models import Alert, Contact
 from dolbom.words import phrase, say
 
 FEWEST = 5
-KINDS = (*URGENT, "insomnia", "repetition", "agitation", "device_silent")
 OUTCOMES = ("real", "false", "unjudged")
 
 
@@ -26,8 +25,8 @@ def totals(viewer: Viewer, month: date) -> pl.DataFrame:
     first = month.replace(day=1)
     start, end = (midnight(it) for it in (first, (first + timedelta(31)).replace(day=1)))
     own = Q() if viewer.role == ADMIN else Q(person__carer=viewer.user)
-    alerts = Alert.objects.filter(own, raised_at__gte=start, raised_at__lt=end)
-    counts = {outcome: {f"kind.{kind}": 0 for kind in KINDS} for outcome in OUTCOMES}
+    alerts = Alert.objects.filter(own, raised_at__gte=start, raised_at__lt=end).exclude(verdict=Alert.Verdict.TEST)
+    counts = {outcome: {f"kind.{kind}": 0 for kind in FINDING_KINDS} for outcome in OUTCOMES}
     for verdict, kind, count in alerts.values_list("verdict", "kind").annotate(Count("pk")):
         counts[verdict if verdict in OUTCOMES else "unjudged"][f"kind.{kind}"] += count
     contacts = Contact.objects.filter(own, at__gte=start, at__lt=end)

@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 import polars as pl
-from django.utils import timezone
 
 from dolbom import welfare
 from dolbom.report.welfare_sheets import Sheet, sheets
+from dolbom.service import clock
 from dolbom.service.config import config
 from dolbom.service.models import Record, Resident, Snooze, User
 from dolbom.service.registry import records
@@ -41,7 +41,7 @@ class Offers(NamedTuple):
 
 def _listed() -> tuple[str, ...]:
     """The rows themselves say whether what was made of them is still good."""
-    return tuple(Record.objects.filter(table="programmes").order_by("id").values_list("row", flat=True))
+    return records.json_rows(Record.objects.filter(table="programmes"))
 
 
 def _model() -> welfare.Model | None:
@@ -85,7 +85,7 @@ def offers(person: str | None, answers: Mapping[str, str] | None = None) -> Offe
     """For a resident, or with no `person` for a visitor who gave these `answers`."""
     if (model := _model()) is None:
         return None
-    row, today = _row(person), timezone.localdate()
+    row, today = _row(person), clock.today()
     row = row.hstack([pl.Series(name, [answer]) for name, answer in (answers or {}).items() if answer])
     history = ENROLMENTS.filled(records.stored("enrolments", [person or ""])).remove(C("date") > today)
     declined = list(Snooze.objects.filter(person=person or "", until=None).values_list("programme", flat=True))

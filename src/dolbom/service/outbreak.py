@@ -6,7 +6,6 @@ from functools import cached_property, lru_cache
 from typing import Any
 
 import polars as pl
-from django.utils import timezone
 
 from dolbom import risk
 from dolbom.report import risk_maps
@@ -14,6 +13,7 @@ from dolbom.report.risk import districts, types
 from dolbom.risk import reasons
 from dolbom.risk.assessment import Centre, read_centre
 from dolbom.risk.state import choose_diseases, state_on
+from dolbom.service import clock
 from dolbom.service.night.briefing import centre_tables
 from dolbom.service.registry import records
 from dolbom.service.registry.revisions import revision
@@ -98,7 +98,7 @@ def of_person(person: str) -> list[dict[str, Any]]:
 
     Then their latest status of each disease that is not scored. The caller checks and logs the viewer.
     """
-    now, on = stored(), timezone.localdate()
+    now, on = stored(), clock.today()
     if now is None or person not in now.centre.people["person"]:
         return []
     scored = [

@@ -9,8 +9,7 @@ from django.utils import timezone
 from dolbom.home.routine.profile import SLOTS
 from dolbom.report.home import actograms
 from dolbom.report.tracks import drawings
-from dolbom.service import logbook
-from dolbom.service.clock import midnight
+from dolbom.service import clock, logbook
 from dolbom.service.models import Alert
 from dolbom.service.registry import records
 from dolbom.service.watching.engines import of_homes
@@ -20,7 +19,7 @@ from dolbom.words import language
 
 def moments(first: date, last: date) -> tuple[datetime, datetime]:
     """The first and the last of these days."""
-    return midnight(first), timezone.make_aware(datetime.combine(last, time.max))
+    return clock.midnight(first), timezone.make_aware(datetime.combine(last, time.max))
 
 
 def track(person: str, day: date) -> dict[str, Any] | None:
@@ -36,7 +35,7 @@ def track(person: str, day: date) -> dict[str, Any] | None:
 
 def actogram(person: str, days: int) -> dict[str, Any] | None:
     """The last `days` of their log. All of it is judged, so that the scores are the detector's."""
-    events, given = of_homes({person: None}, timezone.now())
+    events, given = of_homes({person: None}, clock.now())
     if events.is_empty():
         return None
     first = events["time"][-1].date() - timedelta(days - 1)

@@ -3,24 +3,33 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from datetime import timedelta
+from datetime import date, timedelta
 from typing import NamedTuple
 
 from django.db.models import Max, Q, QuerySet, prefetch_related_objects
-from django.utils import timezone
 
-from dolbom.brief.items import Urgency
-from dolbom.service import attention
+from dolbom.kinds import FINDING_KINDS, SNOOZABLE, Urgency
+from dolbom.service import attention, clock
 from dolbom.service.access import CARERS, Viewer, one
-from dolbom.service.models import Alert, Audit, Change, Contact, Item, Message, Resident, Snooze, Watch
+from dolbom.service.alerts import delivery, whereabouts
+from dolbom.service.models import (
+    Alert,
+    Audit,
+    Change,
+    Contact,
+    Device,
+    Guardian,
+    Item,
+    Message,
+    Resident,
+    Snooze,
+    Watch,
+)
 from dolbom.service.models.fields import digest
-from dolbom.service.registry import records
-from dolbom.service.registry.residents import SNOOZABLE
+from dolbom.service.registry import records, residents
 from dolbom.tables.vocabulary import PLACES
 
 Subject = tuple[str | None, str | None, str | None]  # a person, a place or a region
-# A message that is being tried again has not arrived either. The demo's are held back on purpose.
-UNDELIVERED = (Q(state__in=("failed", "expired")) | (Q(due__isnull=False) & ~Q(error=""))) & ~Q(error="demo")
 LOGGED_FOR = timedelta(hours=1)
 
 
@@ -43,6 +52,9 @@ class Row:
     unreachable: bool = False
     undelivered: list[str] = field(default_factory=list)
     phone: str | None = None  # a place's
+    guardians: list[Guardian] = field(default_factory=list)
+    away_until: date | None = None
+    position: whereabouts.Whereabouts | None = None  # that came with an alarm
 
     @property
     def id(self) -> str:
@@ -75,10 +87,7 @@ class Card:
 
 def entries(viewer: Viewer) -> list[Entry]:
     """The most urgent first, and within an urgency the alerts."""
-    found = [
-        Entry((it.person_id, None, None), it.kind, attention.urgency_of(it).name.lower(), it)
-        for it in attention.alerts(viewer)
-    ]
+    found = [Entry((it.person_id, None, None), it.kind, it.urgency.name.lower(), it) for it in attention.alerts(viewer)]
     listed = attention.items(viewer).values_list("pk", "person", "place", "region", "kind", "urgency")
     found += [
         Entry((person, None, None) if person else (None, place, region), kind, urgency, pk)
@@ -117,8 +126,7 @@ def cards(viewer: Viewer, groups: Sequence[list[Entry]], *, action: str = "today
     people = [person for group in groups if (person := group[0].subject[0])]
     made = iter(rows(viewer, [it for group in found for it in group if it]))
     contacts = last_contacts(viewer, people)
-    if unseen := set(people) - (_logged(viewer, action) if again else set()):
-        viewer.log(action, sorted(unseen))
+    log_seen(viewer, action, people, again=again)
     return [
         Card(group[0].subject, [next(made) for it in own if it], contacts.get(group[0].subject[0] or ""))
         for group, own in zip(groups, found, strict=True)
@@ -126,8 +134,13 @@ def cards(viewer: Viewer, groups: Sequence[list[Entry]], *, action: str = "today
     ]
 
 
+def log_seen(viewer: Viewer, action: str, people: Iterable[str], *, again: bool) -> None:
+    if (shown := set(people)) and (unseen := shown - (_logged(viewer, action) if again else set())):
+        viewer.log(action, sorted(unseen))
+
+
 def _logged(viewer: Viewer, action: str) -> set[str]:
-    lately = Audit.objects.filter(at__gt=timezone.now() - LOGGED_FOR, who=viewer.name, address=viewer.address)
+    lately = Audit.objects.filter(at__gt=clock.now() - LOGGED_FOR, who=viewer.name, address=viewer.address)
     return {it for people in lately.filter(action=action).values_list("people", flat=True) for it in people.split("\n")}
 
 
@@ -145,14 +158,42 @@ def rows(viewer: Viewer, found: Sequence[Alert | Item]) -> list[Row]:
             alerts[change.alert_id].taken = None if change.what == "open" else change
         else:
             alerts[change.alert_id].unreachable = change.what == "unreachable"
-    missed = Message.objects.filter(UNDELIVERED, alert__in=alerts).values_list("alert", "recipient")
-    for alert, recipient in missed.distinct().order_by("recipient"):
+    for alert, recipient in sorted(delivery.unreached(list(alerts))):
         alerts[alert].undelivered.append(recipient)
+    if viewer.role in CARERS:
+        _add_what_a_responder_needs(made)
     if places := [(it, it.line.item.place) for it in made if it.line.item and it.line.item.place]:
         phones = dict(PLACES.filled(records.stored("places")).select("place", "phone").rows())
         for row, place in places:
             row.phone = phones.get(place)
     return made
+
+
+def _add_what_a_responder_needs(made: list[Row]) -> None:
+    """Also for a nurse on duty, who is shown another's resident only with an alert that was sent to them."""
+    about_people = [(it, it.line.person.pk) for it in made if it.line.person]
+    away = residents.last_days_away({person for _, person in about_people})
+    with_findings = {person for it, person in about_people if it.line.kind in FINDING_KINDS}
+    guardians = defaultdict(list)
+    for guardian in Guardian.objects.filter(person__in=with_findings).order_by("id"):
+        guardians[guardian.person_id].append(guardian)
+    for row, person in about_people:
+        row.guardians, row.away_until = guardians[person], away.get(person)
+        row.position = whereabouts.of_the_alarm(row.line.alert) if row.line.alert else None
+
+
+def without_the_away(groups: list[list[Entry]]) -> list[list[Entry]]:
+    """For the round of calls and visits. Someone who is away stays on it only for an alert."""
+    away = set(residents.stays_away().values_list("person", flat=True))
+    return [it for it in groups if it[0].subject[0] not in away or any(isinstance(entry.row, Alert) for entry in it)]
+
+
+def with_devices_to_collect(viewer: Viewer) -> list[Resident]:
+    """Their residents who have died or moved away, and whose devices are still connected."""
+    if viewer.role not in CARERS:
+        return []
+    connected = Device.objects.filter(revoked=None).exclude(person__standing=Resident.Standing.ACTIVE)
+    return list(viewer.residents().filter(pk__in=connected.values("person")).only("name").order_by("name", "pk"))
 
 
 def last_contacts(viewer: Viewer, people: Iterable[str]) -> dict[str, Contact]:
@@ -176,18 +217,18 @@ class News(NamedTuple):
 def news(alerts: list[Alert]) -> News:
     """`lead` is the newest of the most urgent unanswered alerts."""
     unanswered = [it for it in alerts if it.state == Alert.State.OPEN]
-    lead = min(unanswered, key=lambda it: (attention.urgency_of(it), -it.raised_at.timestamp()), default=None)
+    lead = min(unanswered, key=lambda it: (it.urgency, -it.raised_at.timestamp()), default=None)
     standing = sorted((it.pk, it.state, it.withdrawn, it.step) for it in alerts)
-    version = digest(f"{standing} {timezone.now():%F %R}")[:12]
-    return News(len(unanswered), bool(lead and attention.urgency_of(lead) == Urgency.NOW), lead, version)
+    version = digest(f"{standing} {clock.now():%F %R}")[:12]
+    return News(len(unanswered), bool(lead and lead.urgency == Urgency.NOW), lead, version)
 
 
 def troubles(viewer: Viewer) -> Counter[str]:
-    """How many of their unanswered alerts have a message that did not arrive, and how many logs cannot be judged."""
+    """How many of their unanswered alerts have not reached a recipient, and how many logs cannot be judged."""
     if viewer.role not in CARERS:
         return Counter()
-    waiting = Message.objects.filter(UNDELIVERED, alert__in=viewer.alerts().filter(state=Alert.State.OPEN))
-    return +Counter(undelivered=waiting.values("alert").distinct().count(), unjudged=_unjudged(viewer).count())
+    unreached = delivery.unreached(viewer.alerts().filter(state=Alert.State.OPEN))
+    return +Counter(undelivered=len({alert for alert, _ in unreached}), unjudged=_unjudged(viewer).count())
 
 
 def _unjudged(viewer: Viewer) -> QuerySet[Watch]:
@@ -202,7 +243,7 @@ def unjudged(viewer: Viewer) -> QuerySet[Watch]:
 def put_off(viewer: Viewer) -> QuerySet[Snooze]:
     """Snoozes in force and declined programmes, the latest first."""
     viewer.require(*CARERS)
-    in_force = viewer.theirs(Snooze.objects.filter(Q(until=None) | Q(until__gt=timezone.localdate())))
+    in_force = viewer.theirs(Snooze.objects.filter(Q(until=None) | Q(until__gt=clock.today())))
     return in_force.select_related("person").defer("person__answers").order_by("-pk")
 
 

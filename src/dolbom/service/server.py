@@ -19,15 +19,16 @@ from waitress import create_server
 from waitress.channel import HTTPChannel
 from waitress.parser import HTTPRequestParser
 
-from dolbom.service import accounts, analysis
+from dolbom.service import accounts, analysis, disk, startup
 from dolbom.service.api import errors
 from dolbom.service.config import config
+from dolbom.service.lanes import Dispatcher
 from dolbom.service.models import Token
 from dolbom.service.worker import Worker
 from dolbom.tables import refuse
 from dolbom.words import phrase
 
-THREADS = 16
+CONNECTIONS = 400 if sys.platform == "win32" else 900  # Windows selects among 512 sockets at most
 UPLOADS = ("/import", "/api/import")
 
 
@@ -74,6 +75,11 @@ def address(port: int | None = None) -> str:
 
 def serve(ready: Callable[[str], None]) -> None:
     """Until the process is told to stop. `ready` is called with the server's address once it answers."""
+    with disk.refusing_when_full(), startup.only_server():
+        _serve(ready)
+
+
+def _serve(ready: Callable[[str], None]) -> None:
     host, proxied = config().host, {"x-forwarded-for", "x-forwarded-proto"}
     try:
         listening = socket.create_server(
@@ -84,9 +90,9 @@ def serve(ready: Callable[[str], None]) -> None:
     web = create_server(
         get_wsgi_application(),
         sockets=[listening],
-        threads=THREADS,
+        _dispatcher=Dispatcher(CONNECTIONS),
         ident="dolbom",
-        connection_limit=400 if sys.platform == "win32" else 900,  # Windows selects among 512 sockets at most
+        connection_limit=CONNECTIONS,
         asyncore_use_poll=True,
         channel_timeout=30,
         cleanup_interval=5,

@@ -9,11 +9,11 @@ from django.conf import settings
 from django.db import Error
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.http.response import HttpResponseBase
-from django.utils import timezone, translation
+from django.utils import translation
 from django.views.decorators.http import require_safe
 from django_htmx.http import HttpResponseClientRedirect
 
-from dolbom.service import health
+from dolbom.service import clock, health
 from dolbom.service.access import Viewer
 from dolbom.service.config import config, is_loopback
 from dolbom.service.models import Role, User
@@ -82,7 +82,7 @@ def page(
                     return HttpResponseClientRedirect("/sign-in")
                 return HttpResponseRedirect(f"/sign-in?{urlencode({'next': request.get_full_path()})}")
             viewer.require(*roles)
-            if not polled and request.session.get(REFRESHED) != (minute := int(timezone.now().timestamp() // 60)):
+            if not polled and request.session.get(REFRESHED) != (minute := int(clock.now().timestamp() // 60)):
                 request.session[REFRESHED] = minute  # saving the session moves its expiry
             return view(request, viewer, *arguments, **named)
 
@@ -94,7 +94,7 @@ def page(
 @require_safe
 def healthz(request: HttpRequest) -> HttpResponse:
     try:
-        working = health.now().working
+        working = health.now().healthy
     except Error:
         working = False
     return HttpResponse("ok" if working else "down", "text/plain", 200 if working else 503)

@@ -1,5 +1,6 @@
 """Transactions. SQLite has one writer, so a process's threads queue here rather than poll its lock."""
 
+import sqlite3
 import threading
 import time
 from collections import deque
@@ -8,14 +9,36 @@ from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
-from django.db import connection, transaction
+from django.db import OperationalError, connection, transaction
+from django.db.backends.base.base import BaseDatabaseWrapper
 from django.db.models import QuerySet
 
 from dolbom.service.lots import lots
 
 T = TypeVar("T")
+LOCK_PATIENCE_S = 30
+LOCK_POLL_MS = 2
 MOST_AT_ONCE = 50
 _turn = threading.RLock()
+
+
+def configure(connection: BaseDatabaseWrapper, **signal: object) -> None:
+    """For each new connection. SQLite polls another process's lock ever more slowly, and keeps missing its gaps."""
+    if connection.vendor == "sqlite":
+        connection.connection.execute(f"PRAGMA busy_timeout = {LOCK_POLL_MS}")
+        if _retry_while_locked not in connection.execute_wrappers:
+            connection.execute_wrappers.insert(0, _retry_while_locked)
+
+
+def _retry_while_locked(execute: Callable[..., Any], *statement: Any) -> Any:
+    deadline = time.monotonic() + LOCK_PATIENCE_S
+    while True:
+        try:
+            return execute(*statement)
+        except OperationalError as error:
+            code = getattr(error.__cause__, "sqlite_errorcode", None)
+            if code not in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_BUSY_RECOVERY) or time.monotonic() > deadline:
+                raise
 
 
 @contextmanager
@@ -59,12 +82,16 @@ def in_turns(items: list[T], write: Callable[[list[T]], object], at_once: int = 
     """Long work that need not be all or nothing, in short transactions, between which an SOS gets its turn."""
     took = 0.0
     for some in lots(items, at_once):
-        # Another process polls the lock, at most a tenth of a second apart, and would never find it free.
-        time.sleep(min(took, 0.1) if connection.vendor == "sqlite" else 0)
+        # Others poll the lock, and need a while to write once they have it.
+        time.sleep(min(took / 2, 0.1) if connection.vendor == "sqlite" else 0)
         began = time.monotonic()
         with writing():
             write(some)
         took = time.monotonic() - began
+
+
+def each_in_turn(items: list[T], write: Callable[[T], object], at_once: int) -> None:
+    in_turns(items, lambda some: list(map(write, some)), at_once)
 
 
 def delete_in_turns(rows: QuerySet[Any], at_once: int = 200) -> None:

@@ -1,34 +1,42 @@
-"""Ways to send: Solapi for Korean texts, and Apprise for all else.
+"""Channels: whom each one reaches, and sending through it. Solapi carries Korean texts, and Apprise all else.
 
-A channel is a URL. With `{phone}` or `{email}` in it, it reaches each person at their own address. With neither, it is
-shared, like a team's chat room.
+A channel is a URL. With `{phone}`, `{phone_international}` or `{email}` in it, it reaches each person at their own
+address. With none of them, it is shared, like a team's chat room.
+
+The two transports are imported where they are used, because their libraries are slow to load.
 """
 
 import re
-from importlib import import_module
+from datetime import UTC, datetime
 from typing import Any
-from urllib.parse import quote, unquote, urlsplit
+from urllib.parse import quote
 
+from dolbom.service.alerts import phones
+from dolbom.service.alerts.errors import Passing as Passing
+from dolbom.service.alerts.errors import Permanent as Permanent
+from dolbom.service.alerts.phones import phone_number as phone_number
 from dolbom.service.config import config
 from dolbom.service.models import Channel, Guardian, Message, User
 
 SOLAPI = "solapi://"
 EMAIL = r"[\w.+'-]+@[\w-]+(\.[\w-]+)*"
-PASSING_AT_SOLAPI = ("UnknownError", "TooManyRequests", "InternalError", "NotEnoughBalance", "RequestTimeTooSkewed")
 
+DEADLINE_S = 15.0  # the longest that the outbox waits for one call of `send` or `is_delivered`
+CONNECT_TIMEOUT_S = 4.0  # long enough for a lost packet to be sent again, and the same as Apprise's
+READ_TIMEOUT_S = 10.0  # nearly all the rest, since a message whose answer we do not wait for is sent twice
 
-class Passing(Exception):
-    """It may work later. The text is a short code, with no address in it."""
-
-
-class Permanent(Exception):
-    """It will not."""
+# `{phone}`, with any + or 82 that a URL has before it to make an international number by hand.
+PHONE_WITH_PREFIX = re.compile(r"(?:\+|%2[Bb])?(?:82)?\{phone\}")
 
 
 def needs(channel: Channel) -> str | None:
-    if channel.url.startswith(SOLAPI) or "{phone}" in channel.url:
+    return _address_kind(channel.url)
+
+
+def _address_kind(url: str) -> str | None:
+    if url.startswith(SOLAPI) or "{phone}" in url or "{phone_international}" in url:
         return "phone"
-    return "email" if "{email}" in channel.url else None
+    return "email" if "{email}" in url else None
 
 
 def described(channel: Channel) -> dict[str, Any]:
@@ -46,13 +54,6 @@ def address(channel: Channel, person: Guardian | User | None) -> str | None:
     return phone_number(person.phone) if needed == "phone" else _email(person.email)
 
 
-def phone_number(text: str) -> str | None:
-    """The digits of the first number. Excel drops a mobile number's leading zero."""
-    digits = re.sub(r"[^0-9+]", "", re.split(r"[,/;~]", text)[0])
-    digits = re.sub(r"^(?:\+820?|(?=1[016789][0-9]{7,8}$))", "0", digits)
-    return digits if re.fullmatch(r"\+?[0-9]{8,15}", digits) else None
-
-
 def _email(text: str) -> str | None:
     return text.strip() if re.fullmatch(EMAIL, text.strip()) else None
 
@@ -66,50 +67,73 @@ def letter(channel: Channel, person: Guardian | User | None, address: str, **fac
 
 def is_valid(url: str) -> bool:
     if url.startswith(SOLAPI):
-        return bool(re.fullmatch(r"solapi://[^:@/\s]+:[^@/\s]+@[0-9-]{8,15}/?", url))
-    return _plugin(url, "01012345678" if "{phone}" in url else "name@example.org") is not None
+        from dolbom.service.alerts import solapi
+
+        return solapi.parse_url(url) is not None
+    example = "01012345678" if _address_kind(url) == "phone" else "name@example.org"
+    return _plugin(url, example) is not None
 
 
 def prepare(url: str) -> None:
     """Load the channel's library, which the first SOS should not have to wait for."""
-    import_module("solapi") if url.startswith(SOLAPI) else is_valid(url)
+    is_valid(url)
 
 
-def send(url: str, address: str, title: str, text: str) -> None:
+def send(url: str, address: str, title: str, text: str, *, now: datetime | None = None) -> str | None:
+    """Make one attempt to send, and raise `Passing` or `Permanent` if it fails.
+
+    Returns a receipt for `is_delivered`, or None if the service took the message and reports nothing further.
+    `now` is the true time, for signing the request when the computer's clock is wrong.
+    """
     if config().demo:
         raise Permanent("demo")
     if url.startswith(SOLAPI):
-        return _by_solapi(url, address, text)
-    if (plugin := _plugin(url, address)) is None:
-        raise Permanent("url")
-    import apprise
-
-    plugin.optional = False  # or its failure would be reported as a success
-    if not apprise.Apprise(plugin).notify(text, title, body_format=apprise.NotifyFormat.TEXT):
-        raise Passing("undelivered")
+        return _send_by_solapi(url, address, text, now or datetime.now(UTC))
+    _send_by_apprise(url, address, title, text)
     return None
 
 
+def is_delivered(url: str, receipt: str, *, now: datetime | None = None) -> bool:
+    """Whether the message has arrived. False means not known yet, which includes failing to ask.
+
+    Raises `Passing` or `Permanent` only when the service reports that the message itself failed.
+    """
+    from dolbom.service.alerts import solapi
+
+    account = solapi.parse_url(url)
+    if account is None or config().demo:
+        return False
+    timeout_s = (CONNECT_TIMEOUT_S, READ_TIMEOUT_S)
+    return solapi.is_delivered(account, receipt, now=now or datetime.now(UTC), timeout_s=timeout_s)
+
+
+def _send_by_solapi(url: str, phone: str, text: str, now: datetime) -> str | None:
+    from dolbom.service.alerts import solapi
+
+    account = solapi.parse_url(url)
+    if account is None:
+        raise Permanent("url")
+    return solapi.send(account, phone, text, now=now, timeout_s=(CONNECT_TIMEOUT_S, READ_TIMEOUT_S))
+
+
+def _send_by_apprise(url: str, address: str, title: str, text: str) -> None:
+    from dolbom.service.alerts import apprise_transport
+
+    plugin = _plugin(url, address)
+    if plugin is None:
+        raise Permanent("url")
+    if _address_kind(url) and apprise_transport.has_no_recipient(plugin):
+        raise Permanent("address")
+    apprise_transport.send(plugin, title, text, read_timeout_s=READ_TIMEOUT_S)
+
+
 def _plugin(url: str, address: str) -> Any:
-    import apprise
+    """Apprise's plugin for the URL with the address filled in, or None if it has none."""
+    from dolbom.service.alerts import apprise_transport
 
-    return apprise.Apprise.instantiate(re.sub(r"\{(phone|email)\}", quote(address, safe=""), url))
-
-
-def _by_solapi(url: str, address: str, text: str) -> None:
-    from solapi import SolapiMessageService
-    from solapi.error.MessageNotReceiveError import MessageNotReceivedError
-    from solapi.model import RequestMessage
-
-    parts = urlsplit(url)
-    service = SolapiMessageService(unquote(parts.username or ""), unquote(parts.password or ""))
-    service.base_url = config().solapi_url
-    try:
-        service.send(RequestMessage(from_=(parts.hostname or "").replace("-", ""), to=address, text=text))
-    except MessageNotReceivedError as error:
-        raise Permanent(f"solapi {error.failed_messages[0].status_code}") from None
-    except Exception as error:
-        # The SDK raises a bare Exception, with a code and a text, for each refusal.
-        code = str(error.args[0])[:40] if type(error) is Exception and len(error.args) == 2 else None
-        kind = Permanent if code and code not in PASSING_AT_SOLAPI else Passing
-        raise kind(f"solapi {code or type(error).__name__}") from None
+    international = phones.international(address)
+    if apprise_transport.needs_e164(url):
+        url = PHONE_WITH_PREFIX.sub(quote(f"+{international}", safe=""), url)
+    url = url.replace("{phone_international}", quote(international, safe=""))
+    url = re.sub(r"\{(phone|email)\}", quote(address, safe=""), url)
+    return apprise_transport.instantiate(url)

@@ -1,21 +1,24 @@
 """An admin's channels, and the test message."""
 
 import uuid
+from collections.abc import Iterable
 from datetime import timedelta
 
 from django.db import transaction
 from django.db.models import QuerySet
-from django.utils import timezone
 
+from dolbom.kinds import Priority
+from dolbom.service import clock
 from dolbom.service.access import ADMIN, CARERS, Viewer, one
 from dolbom.service.alerts import channels, outbox
 from dolbom.service.alerts.states import news
-from dolbom.service.models import Channel, Guardian, Message, User
+from dolbom.service.models import Channel, Guardian, Message, Resident, User
 from dolbom.service.writes import writing
 from dolbom.tables import refuse
 from dolbom.words import phrase
 
 TEST_LASTS = timedelta(minutes=2)
+TESTS_SHOWN = 5
 
 
 def all_channels(viewer: Viewer) -> QuerySet[Channel]:
@@ -57,10 +60,13 @@ def send_test(viewer: Viewer, *, guardian: int | None = None, user: User | None 
     """To a guardian, to a user, or with neither to the shared channels, by every way that reaches them."""
     viewer.require(*(CARERS if guardian or (user and user == viewer.user) else (ADMIN,)))
     person = one(viewer.theirs(Guardian.objects.all()), guardian) if guardian else user
-    now, letters = timezone.now(), []
+    if isinstance(person, Guardian) and person.person.standing == Resident.Standing.DIED:
+        refuse(phrase("bad.bereaved"))
+    now, letters = clock.now(), []
     for channel in Channel.objects.filter(enabled=True):
         if (address := channels.address(channel, person)) is not None:
-            facts = {"key": f"test:{uuid.uuid4()}", "urgency": 2, "created": now, "expires": now + TEST_LASTS}
+            facts = {"key": f"test:{uuid.uuid4()}", "category": "test", "urgency": Priority.ROUTINE}
+            facts |= {"created": now, "expires": now + TEST_LASTS}
             letters.append(channels.letter(channel, person, address, **facts))
     if not letters:
         refuse(phrase("bad.unreachable"))
@@ -70,9 +76,18 @@ def send_test(viewer: Viewer, *, guardian: int | None = None, user: User | None 
         return Message.objects.bulk_create(letters)
 
 
+def latest_tests(messages: QuerySet[Message]) -> dict[str, object]:
+    """For a page that shows what became of the last few `tests`, and looks again while any is `pending`."""
+    tests = list(messages.filter(alert=None, notice=None).select_related("channel").order_by("-id")[:TESTS_SHOWN])
+    return {"tests": tests, "pending": is_test_pending(tests)}
+
+
+def is_test_pending(messages: Iterable[Message]) -> bool:
+    return any(it.is_test and it.due and it.expires > clock.now() for it in messages)
+
+
 def send_test_now(viewer: Viewer, user: User | None) -> QuerySet[Message]:
     """As `send_test`, whether or not a server runs. The messages say what became of one attempt at each."""
     letters = send_test(viewer, user=user)
-    for letter in letters:
-        outbox.send_now(letter)
+    outbox.send_now(letters)
     return viewer.messages().filter(pk__in=[it.pk for it in letters]).order_by("id")

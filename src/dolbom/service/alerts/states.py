@@ -6,32 +6,35 @@ from datetime import datetime, timedelta
 from django.db import transaction
 from django.utils import timezone
 
-from dolbom.service.access import Viewer, one
+from dolbom.kinds import KINDS, Priority
+from dolbom.service import clock
+from dolbom.service.access import WORKER, Viewer, one
 from dolbom.service.config import config
-from dolbom.service.models import Alert, Change, Message, Outage, Resident
+from dolbom.service.models import Alert, Change, Message, Outage, Resident, Watch
 from dolbom.service.watching.schedule import BACKLOG, review
 from dolbom.service.writes import writing
 from dolbom.tables import pick
 
 State, Verdict = Alert.State, Alert.Verdict
-VITAL = ("sos", "fall")
-URGENT = (*VITAL, "inactivity", "wandering", "left_zone")
 FRESH = timedelta(hours=12)  # what ended before this wakes nobody
-STILL_OUT = '{"key":"reason.left_zone",'
-UNASKED = (Verdict.PAST, Verdict.AWAY)
+UNRESOLVED = (State.OPEN, State.ACKNOWLEDGED)
+UNASKED = (Verdict.PAST, Verdict.AWAY, Verdict.TEST)
 # Set when there may be something to send. Other processes' alerts are found by polling.
 news = threading.Event()
 
 
-def urgency(alert: Alert) -> int:
-    """0 is never held back, 1 goes at any hour, and 2 waits for the morning."""
-    if alert.kind not in URGENT or alert.created - max(alert.end, alert.raised_at) > FRESH:
-        return 2
-    return 0 if alert.kind in VITAL else 1
+def priority(alert: Alert, now: datetime) -> Priority:
+    """Its kind's, unless it has been over for so long that it can wait for the morning."""
+    declared = KINDS[alert.kind].priority
+    return Priority.ROUTINE if declared is None or _age(alert, now) > FRESH else declared
 
 
-def came_back(alert: Alert) -> bool:
-    return alert.kind == "left_zone" and not alert.reason.startswith(STILL_OUT)
+def _age(alert: Alert, now: datetime) -> timedelta:
+    """How long ago it ended. What a device has just sent gets the benefit of any doubt about the server's clock."""
+    age, doubt = now - max(alert.end, alert.raised_at), clock.doubt()
+    if doubt and Watch.objects.filter(person=alert.person_id, table=alert.table, arrived__gte=now - FRESH).exists():
+        return age - doubt
+    return age
 
 
 def in_daytime(moment: datetime) -> datetime:
@@ -46,25 +49,31 @@ def in_daytime(moment: datetime) -> datetime:
 def _excuse(alert: Alert, now: datetime) -> str:
     """Why nobody need be told, if so."""
     latest = max(alert.end, alert.raised_at)
-    if now - latest > BACKLOG:
+    if _age(alert, now) > BACKLOG:
         return Verdict.PAST
-    if alert.kind in VITAL:
+    if KINDS[alert.kind].priority == Priority.EMERGENCY:
         return ""
     away = Outage.objects.filter(person=alert.person_id, cause=Outage.Cause.AWAY, start__lte=latest, end__gte=latest)
     left = Resident.objects.filter(pk=alert.person_id).exclude(standing=Resident.Standing.ACTIVE)
     return Verdict.AWAY if away.exists() or left.exists() else ""
 
 
-def admit(alert: Alert, now: datetime) -> None:
+def admit(alert: Alert, now: datetime, *, is_test: bool = False) -> None:
     """Store a new finding, inside a transaction. One that is stored already begins again from the first step."""
-    excuse = _excuse(alert, now)
+    excuse = Verdict.TEST if is_test else _excuse(alert, now)
     if alert.pk and excuse:
         return
     alert.created, alert.verdict, alert.step = now, excuse, 0
     alert.state = State.RESOLVED if excuse else State.OPEN
-    alert.due = None if excuse else now if urgency(alert) < 2 else in_daytime(now)
+    alert.priority = priority(alert, now)
+    if excuse:
+        alert.due = None
+    else:
+        alert.due = in_daytime(now) if alert.priority == Priority.ROUTINE else now
     alert.save()
     Change.objects.create(alert=alert, at=now, what=alert.state)
+    if alert.ongoing is False:
+        mark_over(alert)
     transaction.on_commit(news.set)
 
 
@@ -86,6 +95,14 @@ def close(alert: Alert, verdict: str, by: str, note: str = "") -> None:
         _changed(alert, State.RESOLVED, by, note)
     elif note:
         Change.objects.create(alert=alert, what=State.RESOLVED, by=by, note=note)
+
+
+def mark_over(alert: Alert) -> None:
+    """They are back, moving or heard again. Inside a transaction. Only a device's trouble needs nobody to close it."""
+    Alert.objects.filter(pk=alert.pk).update(ongoing=False)
+    alert.refresh_from_db()
+    if alert.handling.closes_itself and alert.state in UNRESOLVED:
+        close(alert, Verdict.ENDED, WORKER.name)
 
 
 def _changed(alert: Alert, what: str, by: str, note: str) -> None:

@@ -1,12 +1,13 @@
 """Alerts, the messages that they send, and the channels that those take."""
 
+from datetime import date
 from typing import Annotated, Literal
 
 from ninja import Query, Router, Status
 from pydantic import BeforeValidator, Field, model_validator
 
 from dolbom.kinds import FINDING_KINDS
-from dolbom.service import accounts, models
+from dolbom.service import accounts, models, rounds
 from dolbom.service.access import one
 from dolbom.service.alerts import channels, setup, states
 from dolbom.service.api.forms import (
@@ -36,9 +37,13 @@ class Alert(OfResident):
     raised_at: Local
     score: float | None
     reason: Worded
+    ongoing: bool | None = Field(description="Whether they are still outside, motionless or unheard.")
+    cause: str | None
     withdrawn: bool = Field(description="Later data did not bear it out.")
     state: str
-    verdict: str = Field(description="`real` or `false`; or `past` or `away` if nobody was asked.")
+    verdict: str = Field(
+        description="`real` or `false`; `past`, `away` or `test` if nobody was asked; `ended` if the device came back."
+    )
     step: int
     due: Local | None = Field(description="When it goes to the next person.")
 
@@ -52,19 +57,37 @@ class Change(Shown):
 
 class Message(Shown):
     id: int
-    alert: int | None = Field(validation_alias="alert_id", description="Null for a test.")
+    alert: int | None = Field(validation_alias="alert_id", description="Null for a test, or a notice to staff.")
     step: int
     channel: str | None = read_from("channel", "name")
     recipient: str
     address: str
     created: Local
-    state: str
+    state: str = Field(description="`accepted` means that the gateway has it, and has not yet reported its delivery.")
     attempts: int
     tried: Local | None
     error: str
 
 
+class Position(Shown):
+    time: Local
+    lat: float
+    lon: float
+    accuracy_m: float | None
+
+
+class GuardianToCall(Shown):
+    name: str
+    relation: str
+    phone: str
+
+
 class AlertHistory(Alert):
+    standing: str | None = read_from("person", "standing")
+    phone: str | None = read_from("person", "phone")
+    guardians: list[GuardianToCall]
+    away_until: date | None
+    position: Position | None = Field(description="The one that came with an alarm, until it is resolved.")
     changes: Annotated[list[Change], BeforeValidator(lambda rows: list(rows.order_by("id")))]
     messages: Annotated[
         list[Message], BeforeValidator(lambda rows: list(rows.select_related("channel").order_by("id")))
@@ -95,22 +118,28 @@ def list_alerts(request: Request, query: Query[WhichAlerts]) -> object:
     return page
 
 
+def _with_history(request: Request, found: models.Alert) -> object:
+    (row,) = rounds.rows(request.auth, [found])
+    related = {"person": found.person, "changes": found.changes, "messages": found.messages}
+    return vars(found) | related | {"guardians": row.guardians, "away_until": row.away_until, "position": row.position}
+
+
 @router.get("/alerts/{int:id}", response=AlertHistory)
 def alert(request: Request, id: int) -> object:
     found = one(request.auth.alerts(), id)
     request.auth.log("view", [found.person_id], f"alert {found.pk}")
-    return found
+    return _with_history(request, found)
 
 
 @router.post("/alerts/{int:id}/acknowledge", response=AlertHistory)
 def acknowledge(request: Request, id: int, given: Note | None = None) -> object:
     """Escalation stops. If somebody already has acknowledged, nothing changes."""
-    return states.acknowledge(request.auth, id, given.note if given else "")
+    return _with_history(request, states.acknowledge(request.auth, id, given.note if given else ""))
 
 
 @router.post("/alerts/{int:id}/resolve", response=AlertHistory)
 def resolve(request: Request, id: int, given: Verdict) -> object:
-    return states.resolve(request.auth, id, given.verdict, given.note)
+    return _with_history(request, states.resolve(request.auth, id, given.verdict, given.note))
 
 
 class WhichMessages(Paging):
@@ -159,7 +188,7 @@ class Channel(Shown):
 class NewChannel(Given):
     name: Word
     url: Text = Field(
-        description="`solapi://KEY:SECRET@SENDER`, or one of Apprise's with `{phone}` or `{email}` in it."
+        description="`solapi://KEY:SECRET@SENDER`, or one of Apprise's with `{phone}`, `{phone_international}` or `{email}` in it."
     )
 
 

@@ -6,6 +6,7 @@ from typing import Literal
 from ninja import Query, Router, Status
 from pydantic import Field, FiniteFloat
 
+from dolbom.kinds import SNOOZABLE
 from dolbom.service import models
 from dolbom.service.api import tables
 from dolbom.service.api.forms import (
@@ -121,6 +122,28 @@ class Device(OfResident):
     battery: float | None
     unusable: int = Field(description="How many of its messages could not be used.")
     fault: str = Field(description="A word for why the last of those could not.")
+    unread_message: str = Field(description="The start of the last message that could not be interpreted.")
+    at_qos_0: bool = Field(description="It publishes at QoS 0, so a message can be lost on the way.")
+    test_until: Local | None = Field(description="Until then, its next SOS is a test and alerts nobody.")
+
+
+class Sensor(Shown):
+    """A Zigbee device behind a hub."""
+
+    id: int
+    name: str
+    role: str = Field(description="`sos`, `sos_key`, `button`, `detector`, `activity`, `other`, or blank if unknown.")
+    marked_sos: bool = Field(description="Staff have said that any press of it is an SOS.")
+    heard: Local | None
+    pressed: Local | None
+    understood: bool
+    battery: float | None
+    battery_low_since: Local | None
+    offline_since: Local | None
+
+
+class SensorChange(Given):
+    marked_sos: bool
 
 
 class Paired(Shown):
@@ -150,6 +173,22 @@ def add_device(request: Request, given: NewDevice) -> object:
 @router.delete("/devices/{int:id}", response={204: None})
 def revoke_device(request: Request, id: int) -> None:
     devices.revoke(request.auth, id)
+
+
+@router.post("/devices/{int:id}/test", response=Device)
+def expect_test_press(request: Request, id: int) -> object:
+    """Its next SOS, if it comes within two minutes, is an alert with the verdict `test`, and is sent to nobody."""
+    return devices.expect_test_press(request.auth, id)
+
+
+@router.get("/devices/{int:id}/sensors", response=list[Sensor])
+def list_sensors(request: Request, id: int) -> object:
+    return devices.sensors(request.auth, id)
+
+
+@router.patch("/sensors/{int:id}", response=Sensor)
+def mark_sensor(request: Request, id: int, given: SensorChange) -> object:
+    return devices.mark_sos(request.auth, id, given.marked_sos)
 
 
 class Contact(OfResident):
@@ -186,7 +225,7 @@ class Snooze(OfResident):
 
 class NewSnooze(Given):
     person: Word
-    kind: Word = Field(json_schema_extra={"enum": list(residents.SNOOZABLE)})
+    kind: Word = Field(json_schema_extra={"enum": list(SNOOZABLE)})
     until: Day
 
 

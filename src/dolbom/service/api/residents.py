@@ -10,7 +10,7 @@ from django.utils import timezone
 from ninja import Query, Router, Status
 from pydantic import AfterValidator, BeforeValidator, Field
 
-from dolbom.service import models
+from dolbom.service import clock, models
 from dolbom.service.access import one
 from dolbom.service.api.forms import (
     FILE,
@@ -25,8 +25,8 @@ from dolbom.service.api.forms import (
     Word,
     read_from,
 )
-from dolbom.service.downloads import download
-from dolbom.service.registry import exporting, residents
+from dolbom.service.downloads import dossier as dossier_file
+from dolbom.service.registry import residents
 from dolbom.tables import collecting_notes
 
 router = Router(tags=["residents"])
@@ -103,7 +103,7 @@ class Away(Given):
 
 
 def _theirs(request: Request) -> QuerySet[models.Resident]:
-    away = Q(outages__cause=models.Outage.Cause.AWAY, outages__end__gt=timezone.now())
+    away = Q(outages__cause=models.Outage.Cause.AWAY, outages__end__gt=clock.now())
     return request.auth.residents().select_related("carer").annotate(away_until=Max("outages__end", filter=away))
 
 
@@ -167,4 +167,4 @@ def set_away(request: Request, person: Word, given: Away) -> object:
 @router.get("/dossiers/{path:person}", openapi_extra=FILE)
 def export_resident(request: Request, person: Word) -> HttpResponse:
     """All that is stored about them, as a ZIP of CSV files."""
-    return download("dossier.zip", exporting.dossier(request.auth, person))
+    return dossier_file(request.auth, person, "dossier.zip")

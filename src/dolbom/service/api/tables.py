@@ -7,12 +7,12 @@ from django.http import HttpResponse
 from ninja import File, Query, Router, UploadedFile
 from pydantic import BaseModel, Field, field_validator
 
-from dolbom.service import downloads
+from dolbom.service import analysis, downloads
 from dolbom.service.api.errors import Remark, remarks
 from dolbom.service.api.forms import FILE, Cell, Given, Page, PagedSpan, Request, Shown, Span, Text, Word
-from dolbom.service.registry import exporting, importing, paging, residents, uploads
+from dolbom.service.registry import exporting, paging, residents, uploads
 from dolbom.service.registry.rights import RIGHTS, readable, writable
-from dolbom.tables import TABLES, Problem, collecting_notes
+from dolbom.tables import TABLES, collecting_notes
 
 router = Router(tags=["tables"])
 MOST_ROWS, MOST_COLUMNS = 5000, 200
@@ -65,14 +65,10 @@ class Import(BaseModel):
     )
 
 
-def _loaded(loadings: list[importing.Loading], notes: list[Problem]) -> Loaded:
-    (it,) = loadings
-    return Loaded(table=it.table, rows=len(it.rows), changed=it.changed, removed=it.removed, notes=remarks(notes))
-
-
 def added(request: Request, table: str, rows: Sequence[Mapping[str, object]]) -> Loaded:
     with collecting_notes() as notes:
-        return _loaded(residents.add_rows(request.auth, table, list(rows)), notes)
+        (done,) = residents.add_rows(request.auth, table, list(rows))
+    return Loaded(**done.counts, notes=remarks(notes))
 
 
 @router.get("/tables", response=list[Table])
@@ -115,4 +111,7 @@ def import_files(request: Request, table: Name, query: Query[Import], file: File
     name, columns = writable(request.auth, table), dict(it.split("=", 1) for it in query.column)
     with uploads.saved(file) as paths, collecting_notes() as notes:
         options = query.model_dump(exclude={"column"})
-        return _loaded(importing.load(request.auth, {name: paths}, columns=columns, **options), notes)
+        counts = analysis.FILES.ask(
+            "registry.importing.load_and_count", request.auth, name, paths, columns=columns, **options
+        )
+    return Loaded(**counts, notes=remarks(notes))

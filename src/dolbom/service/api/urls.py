@@ -17,7 +17,7 @@ from ninja.renderers import BaseRenderer
 from ninja.security import HttpBearer
 from pydantic_core import to_json
 
-from dolbom.service import accounts, downloads
+from dolbom.service import accounts, disk, downloads
 from dolbom.service.access import NotFound, Viewer
 from dolbom.service.api import alerts, care, forms, residents, staff, tables, today
 from dolbom.service.api.errors import Refusal, Remark, refusal
@@ -129,7 +129,9 @@ def _too_large(request: HttpRequest, error: RequestDataTooBig) -> HttpResponse:
 @api.exception_handler(OperationalError)
 def _database_down(request: HttpRequest, error: OperationalError) -> HttpResponse:
     log.error("A call of the API found the database down or full: %s", where(error))
-    return HttpResponse(status=503, headers={"Retry-After": "5"})
+    response = refusal(503, [Problem(phrase("bad.disk_full" if disk.is_full(error) else "api.failed"))])
+    response["Retry-After"] = "5"
+    return response
 
 
 urlpatterns = [path("", api.urls)]

@@ -15,7 +15,7 @@ from pathlib import Path
 from django.db import Error, connection, transaction
 from filelock import FileLock
 
-from dolbom.service import startup
+from dolbom.service import clock, startup
 from dolbom.service.backups import ABOUT, DATABASE, MODELS, SECRET
 from dolbom.service.config import config, variable
 from dolbom.tables import InputError, refuse
@@ -67,6 +67,7 @@ def _fill(path: Path, staging: Path) -> datetime:
         startup.attach()
         from dolbom.service.access import Viewer
         from dolbom.service.backups.copying import copy_rows, opened
+        from dolbom.service.models import Pulse
 
         with ExitStack() as undo:
             undo.callback(_clear_folder)
@@ -80,6 +81,7 @@ def _fill(path: Path, staging: Path) -> datetime:
                 _remove_empty(config().models)
                 for name in (MODELS, SECRET) if config().database_url else (DATABASE, MODELS, SECRET):
                     (staging / name).replace(config().data / name)
+                Pulse.objects.filter(at__gt=clock.now()).delete()  # another computer's clock says nothing of this one's
                 Viewer.operator().log("restore", detail=f"{path.name}, {taken:%F %T %Z}")
             undo.pop_all()
         return taken

@@ -11,18 +11,17 @@ from importlib.metadata import version
 from pathlib import Path
 
 from django.db import Error, connection, transaction
-from django.utils import timezone
 
+from dolbom.service import clock
 from dolbom.service.access import ADMIN, Viewer
 from dolbom.service.backups import ABOUT, DATABASE, MODELS, SECRET
 from dolbom.service.backups.copying import copy_rows, opened
 from dolbom.service.config import config
+from dolbom.service.disk import SPARE_BYTES
 from dolbom.service.journal import where
 from dolbom.service.watching import outages
 from dolbom.tables import refuse
 from dolbom.words import phrase
-
-SPARE_BYTES = 100 << 20  # a backup that filled the server's disk would stop its alerts
 
 
 def take(viewer: Viewer, path: Path) -> None:
@@ -31,7 +30,7 @@ def take(viewer: Viewer, path: Path) -> None:
     try:
         _check_place(path)
         viewer.log("backup", detail=path.name)
-        began = timezone.now()
+        began = clock.now()
         with tempfile.TemporaryDirectory(".part", f".{path.name}.", path.parent) as staging:
             snapshot, packed = Path(staging, DATABASE), Path(staging, "packed")
             snapshot.touch(0o600)
@@ -60,7 +59,7 @@ def room_needed() -> int:
 
 def _check_place(path: Path) -> None:
     real, data = path.resolve(), config().data.resolve()
-    own = real.parent == data and real.name.startswith((DATABASE, SECRET, "startup.lock"))
+    own = real.parent == data and real.name.startswith((DATABASE, SECRET, "startup.lock", config().in_use_mark.name))
     if own or real.is_relative_to(data / MODELS) or (path.exists() and not path.is_file()):
         refuse(phrase("backup.not_there"), str(path))
     path.parent.mkdir(0o700, parents=True, exist_ok=True)

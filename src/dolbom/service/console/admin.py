@@ -13,11 +13,10 @@ from django.utils import timezone
 from django.views.decorators.http import require_safe
 from django_otp.plugins.otp_totp.models import TOTPDevice
 
-from dolbom.service import accounts, doctor
+from dolbom.service import accounts, clock, doctor, timekeeping
 from dolbom.service.access import ADMIN, Viewer, one
 from dolbom.service.alerts import channels, setup
 from dolbom.service.alerts.states import UNASKED
-from dolbom.service.clock import midnight
 from dolbom.service.config import config
 from dolbom.service.console import audit_log
 from dolbom.service.console.forms import (
@@ -35,7 +34,7 @@ from dolbom.service.console.forms import (
     row_to,
     typed,
 )
-from dolbom.service.models import Alert, Cover, Device, Duty, Role, User
+from dolbom.service.models import Alert, Cover, Duty, Notice, Role, User
 from dolbom.service.registry import devices, staffing
 from dolbom.service.registry.exporting import audit_entries
 from dolbom.service.web import page
@@ -110,8 +109,8 @@ class NewCover(Form):
     family = "admin"
     nurse = forms.ChoiceField(choices=carers)
     colleague = forms.ChoiceField(choices=lambda: [("", "–"), *carers()])
-    start = Day(initial=timezone.localdate)
-    end = Day(initial=timezone.localdate)
+    start = Day(initial=clock.today)
+    end = Day(initial=clock.today)
 
 
 class NewDuty(Form):
@@ -124,7 +123,7 @@ class NewDuty(Form):
 @get_or_post
 @page(ADMIN)
 def roster(request: HttpRequest, viewer: Viewer) -> HttpResponse:
-    now = timezone.now()
+    now = clock.now()
     duties = list(staffing.duties(viewer))
     start = max((it.end for it in duties), default=now.replace(minute=0))  # the next turn follows the last
     cover = form_for(request, "cover", NewCover)
@@ -183,7 +182,7 @@ def ways(request: HttpRequest, viewer: Viewer) -> HttpResponse:
 def _deliveries(viewer: Viewer) -> dict[str, object]:
     recent = list(viewer.messages().select_related("channel", "alert__person").order_by("-id")[:20])
     viewer.log("view", (it.alert.person_id for it in recent if it.alert), "messages")
-    return {"deliveries": recent}
+    return {"deliveries": recent, "pending": setup.is_test_pending(recent)}
 
 
 @get_or_post
@@ -192,12 +191,13 @@ def all_devices(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     if device := row_to(request, "revoke"):
         devices.revoke(viewer, device)
         return redirect(request.get_full_path())
-    rows = Device.objects.filter(revoked=None).select_related("person").defer("memory", "person__answers")
+    rows = devices.with_since().annotate(silent=devices.is_silent(clock.now()))
+    rows = rows.select_related("person").defer("person__answers")
     if wanted := typed(request, "q"):
         rows = rows.filter(Q(person__name__icontains=wanted) | Q(person=wanted))
     shown = Paginator(rows.order_by(F("heard").asc(nulls_first=True), "id"), ROWS).get_page(request.GET.get("page"))
     viewer.log("view", (it.person_id for it in shown), "devices")
-    return _show(request, "devices", page=shown, wanted=wanted, silent=timezone.now() - timedelta(1))
+    return _show(request, "devices", page=shown, wanted=wanted)
 
 
 class AuditSearch(Form):
@@ -213,7 +213,7 @@ def audit(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     """Pages go back by the row's number, since counting two years of rows would take seconds."""
     form = AuditSearch(request.GET)
     given = form.cleaned_data if form.is_valid() else {}
-    start = given.get("day") and midnight(given["day"])
+    start = given.get("day") and clock.midnight(given["day"])
     rows = audit_entries(given.get("person") or None, start or None, start and start + timedelta(1))
     if by := given.get("by"):
         rows = rows.filter(who__in=[by, *User.objects.filter(name=by).values_list("username", flat=True)])
@@ -224,10 +224,14 @@ def audit(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     return _show(request, "audit", form=form, entries=entries, older=len(entries) == ROWS and entries[-1].entry.pk)
 
 
-@require_safe
+@get_or_post
 @page(ADMIN)
 def state(request: HttpRequest, viewer: Viewer) -> HttpResponse:
-    recent = Alert.objects.filter(raised_at__gt=timezone.now() - timedelta(VERDICT_DAYS))
+    if posted(request, "confirm_clock"):
+        timekeeping.confirm(viewer)
+        done(request, "admin.clock_confirmed")
+        return redirect(request.path)
+    recent = Alert.objects.filter(raised_at__gt=clock.now() - timedelta(VERDICT_DAYS))
     counts = {
         name: Count("id", filter=Q(verdict=name)) for name in (Alert.Verdict.REAL.value, Alert.Verdict.FALSE.value)
     }
@@ -237,7 +241,9 @@ def state(request: HttpRequest, viewer: Viewer) -> HttpResponse:
         for it in verdicts.order_by("-total")
     ]
     checks = sorted(doctor.examine(viewer), key=lambda it: ("fault", "warning", "ok").index(it.level))
-    return _show(request, "health", verdicts=rows, days=VERDICT_DAYS, checks=checks)
+    doubted = Notice.objects.filter(closed=None, kind__in=(Notice.Kind.WRONG_CLOCK, Notice.Kind.LONG_GAP)).exists()
+    system_time = f"{timezone.localtime():%Y-%m-%d %H:%M}" if doubted else None
+    return _show(request, "health", verdicts=rows, days=VERDICT_DAYS, checks=checks, system_time=system_time)
 
 
 urlpatterns = [

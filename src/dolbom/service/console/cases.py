@@ -7,11 +7,11 @@ from django import forms
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.shortcuts import render
 from django.urls import path
-from django.utils import timezone
 from django.views.decorators.http import require_safe
 
 from dolbom.risk import DISEASES
 from dolbom.risk.rooms import TYPES
+from dolbom.service import clock
 from dolbom.service.access import NotFound, Viewer
 from dolbom.service.console.forms import Day, Form, attempt, choices, done, get_or_post, posted, row_number, typed
 from dolbom.service.infection import cases, looking
@@ -82,7 +82,7 @@ def _page_of(person: str) -> HttpResponse:
 @page(*looking.ROLES)
 def enter(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     disease = request.GET.get("disease")
-    initial = {"disease": disease if disease in DISEASES else None, "reported": timezone.localdate()}
+    initial = {"disease": disease if disease in DISEASES else None, "reported": clock.today()}
     form, stays = Case(request.POST or None, initial=initial), Stays(request.POST or None)
     if form.is_valid() and stays.is_valid():
         with attempt(request, form):
@@ -104,7 +104,7 @@ def case(request: HttpRequest, viewer: Viewer, person: str) -> HttpResponse:
     def bound(kind: type[Form], action: str, initial: dict[str, Any]) -> Form:
         return kind(posted(request, action), initial=initial, prefix=action)
 
-    usual = {"disease": next((it["disease"] for it in reversed(past.statuses)), None), "reported": timezone.localdate()}
+    usual = {"disease": next((it["disease"] for it in reversed(past.statuses)), None), "reported": clock.today()}
     statuses = [(it, bound(Status, f"status:{it['record']}", it)) for it in past.statuses]
     fresh, stay = bound(Status, "status", usual), bound(Stay, "visit", {})
     form = next((it for it in (fresh, stay, *(form for _, form in statuses)) if it.is_bound), None)

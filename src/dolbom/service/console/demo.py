@@ -7,7 +7,7 @@ from django.shortcuts import redirect, render
 from django.urls import path
 
 from dolbom.service.access import NotFound, Viewer
-from dolbom.service.alerts import links
+from dolbom.service.alerts import links, wording
 from dolbom.service.config import config
 from dolbom.service.console.forms import get_or_post
 from dolbom.service.console.signing_in import BACKEND
@@ -32,7 +32,7 @@ def tour(request: HttpRequest, viewer: Viewer) -> HttpResponse:
         Viewer.of(user, viewer.address).log("sign_in")
         return redirect("/")
     sent = Message.objects.filter(guardian__isnull=False, alert__isnull=False).select_related("alert__person")
-    letters = [(it, links.wording(it)[1], links.path(it)) for it in sent.order_by("-pk")[:10]]
+    letters = [(it, wording.title_and_text(it)[1], links.path(it)) for it in sent.order_by("-pk")[:10]]
     return render(request, "console/demo.html", {"cast": cast.order_by("pk"), "letters": letters})
 
 

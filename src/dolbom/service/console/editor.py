@@ -20,7 +20,7 @@ from dolbom.service.console import maps
 from dolbom.service.console.forms import Day, Form, attempt, choices, get_or_post
 from dolbom.service.console.residents.listing import found
 from dolbom.service.downloads import download
-from dolbom.service.ingest.wire import EPOCH, MICROSECOND
+from dolbom.service.ingest.report import EPOCH, MICROSECOND
 from dolbom.service.models import Parcel, Volume
 from dolbom.service.web import page
 from dolbom.tracks import STEPS, Settings

@@ -7,10 +7,10 @@ from typing import Any
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.shortcuts import render
 from django.urls import path
-from django.utils import timezone
 from django.views.decorators.http import require_POST, require_safe
 
 from dolbom.brief.infection import LIKELY, STALE
+from dolbom.service import clock
 from dolbom.service.access import Viewer
 from dolbom.service.console.maps import ground
 from dolbom.service.downloads import download
@@ -42,7 +42,7 @@ def outlook(request: HttpRequest, viewer: Viewer) -> HttpResponse:
             "counts": [
                 row if row["date"] in it["ends"] else {"date": row["date"], "cases": row["cases"]} for row in counts
             ],
-            "old": timezone.localdate() - date.fromisoformat(it["last"]) > STALE,
+            "old": clock.today() - date.fromisoformat(it["last"]) > STALE,
         }
         if it["record"]:
             chart, lines = it["record"]["charts"][0]

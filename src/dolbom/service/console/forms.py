@@ -12,8 +12,7 @@ from django.shortcuts import redirect
 from django.utils.http import url_has_allowed_host_and_scheme
 from django.views.decorators.http import require_http_methods
 
-from dolbom.service.access import CARERS, NotFound
-from dolbom.service.models import User
+from dolbom.service.access import NotFound, active_carers
 from dolbom.tables import InputError, collecting_notes
 from dolbom.words import catalogue, language, phrase, say
 
@@ -45,7 +44,7 @@ def choices(family: str, values: Any) -> Any:
 
 
 def carers() -> list[tuple[str, str]]:
-    return [(it.username, str(it)) for it in User.objects.filter(role__in=CARERS, is_active=True).order_by("name")]
+    return [(it.username, str(it)) for it in active_carers().order_by("name")]
 
 
 def _four_digits(day: date) -> None:

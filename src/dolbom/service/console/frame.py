@@ -1,15 +1,17 @@
 """What surrounds every page: the menu, the warnings, and the pages for errors."""
 
+import sys
 from typing import Any, NamedTuple
 
+from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.template.loader import render_to_string
 
-from dolbom.service import health
+from dolbom.service import clock, disk, health
 from dolbom.service.access import ADMIN, ANALYST, CARERS, NURSE, OFFICER, Viewer
 from dolbom.service.config import config
-from dolbom.service.models import Role
+from dolbom.service.models import Notice, Role
 from dolbom.service.web import viewer_of
 from dolbom.words import language
 
@@ -47,7 +49,16 @@ def context(request: HttpRequest) -> dict[str, Any]:
         "demo": config().demo,
         "menu": [(entry, path.startswith(entry.path)) for entry in menu(viewer)] if viewer else [],
         "stale": (lambda: health.now().stale) if viewer else [],  # asked only if the page shows it
+        "troubles_now": _troubles(viewer),
     }
+
+
+def _troubles(viewer: Viewer | None) -> QuerySet[Notice]:
+    """The open notices that every page shows. A wrong clock also spoils the codes with which staff sign in."""
+    kinds = (Notice.Kind.WRONG_CLOCK, Notice.Kind.LONG_GAP, Notice.Kind.DISK_FULL)
+    if viewer is None and not clock.system_error():
+        return Notice.objects.none()
+    return Notice.objects.filter(closed=None, kind__in=kinds if viewer else [Notice.Kind.WRONG_CLOCK])
 
 
 def problem(request: HttpRequest, what: str, status: int) -> HttpResponse:
@@ -78,4 +89,6 @@ def locked(request: HttpRequest, *_: object) -> HttpResponse:
 
 def server_error(request: HttpRequest) -> HttpResponse:
     """It asks the database nothing, since that may be what failed."""
-    return HttpResponse(render_to_string("console/problem.html", {"what": "ours", "lang": language()}), status=500)
+    error = sys.exception()
+    what, status = ("disk_full", 503) if error and disk.is_full(error) else ("ours", 500)
+    return HttpResponse(render_to_string("console/problem.html", {"what": what, "lang": language()}), status=status)

@@ -8,10 +8,11 @@ from django.views.decorators.http import require_http_methods
 
 from dolbom.service.access import NotFound
 from dolbom.service.alerts import links, whereabouts
-from dolbom.service.alerts.states import came_back
 from dolbom.service.console import maps
-from dolbom.service.models import Message
+from dolbom.service.models import Alert, Message
+from dolbom.service.registry import residents
 from dolbom.service.web import address_of
+from dolbom.words import Phrase, phrase
 
 
 @csrf_exempt  # another site cannot forge the request without the link, and with it needs no forgery
@@ -36,15 +37,26 @@ def _answer(request: HttpRequest, message: Message) -> HttpResponse:
     links.holder(message, address_of(request)).log(seen, [found.person_id], found.pk)
     facts = {
         "alert": found,
-        "what": "back" if came_back(found) else found.kind,
+        "what": _happened(found),
         "taken": found.changes.filter(what="acknowledged").order_by("id").last(),
         "nurse": nurse if nurse and nurse.is_active else None,
         "where": where,
+        "sent_from": whereabouts.of_the_alarm(found),
+        "away_until": residents.last_days_away([found.person_id]).get(found.person_id),
+        "for_staff": message.user is not None,
+        "guardians": found.person.guardians.order_by("id") if message.user else [],
     }
     if where:  # the centre's list of places is for its staff
-        drawn = {"at": (where.lat, where.lon), "accuracy": where.accuracy_m, "zones": where.zones}
+        drawn = whereabouts.drawing(found, where)
         return render(request, "console/guardian.html", facts | {"drawn": drawn, "ground": maps.ground(places=False)})
     return render(request, "console/guardian.html", facts)
+
+
+def _happened(alert: Alert) -> Phrase:
+    """In words for the family, with no figures."""
+    if alert.kind == "device_alarm":
+        return phrase("happened.device_alarm", alarm=phrase(f"alarm.{alert.cause}"))
+    return phrase(alert.handling.happened or f"happened.{alert.kind}")
 
 
 urlpatterns = [path("a/<token>", alert)]

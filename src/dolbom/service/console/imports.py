@@ -5,10 +5,9 @@ from typing import Any
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import path, re_path
-from django.utils import timezone
 from django.views.decorators.http import require_safe
 
-from dolbom.service import attention, briefs
+from dolbom.service import attention, briefs, clock
 from dolbom.service.access import ADMIN, ANALYST, NURSE, OFFICER, NotFound, Viewer
 from dolbom.service.console.forms import attempt, get_or_post, posted
 from dolbom.service.console.today.papers import Build
@@ -54,7 +53,7 @@ def review(request: HttpRequest, viewer: Viewer, key: str) -> HttpResponse:
     upload, doing = Upload.of(request.user.pk, key), request.POST.get("do")
     job = Job.objects.filter(user=viewer.user, kind__in=("check", "store"), arguments__upload=key).order_by("id").last()
     working = job is not None and job.state in (Job.State.WAITING, Job.State.RUNNING)
-    report, today = upload.report or {}, timezone.localdate().isoformat()
+    report, today = upload.report or {}, clock.today().isoformat()
     # Old files make sense as a first trial, but must not put a past day in place of everybody's list.
     day = report.get("last_day") if attention.latest_brief() is None else None
     choice = Build(posted(request, "store"), initial={"on": min(day or today, today)})

@@ -26,7 +26,7 @@ def ground(*, places: bool = True) -> dict[str, Any]:
 
 
 def _rows(table: str) -> tuple[str, ...]:
-    return tuple(Record.objects.filter(table=table).order_by("id").values_list("row", flat=True))
+    return records.json_rows(Record.objects.filter(table=table))
 
 
 @lru_cache(maxsize=2)  # by the rows themselves, so that it is never out of date

@@ -8,12 +8,12 @@ from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.shortcuts import render
 from django.urls import path
-from django.utils import timezone
 from django.views.decorators.http import require_safe
 
 from dolbom.report import risk_maps
 from dolbom.report.risk_what_if import AIR_CHANGES_PER_H
 from dolbom.risk import DISEASES
+from dolbom.service import clock
 from dolbom.service.access import Viewer
 from dolbom.service.console import cases
 from dolbom.service.console.forms import Day, Form, attempt, choices, typed
@@ -31,7 +31,7 @@ class AsOf(Form):
     disease = forms.ChoiceField(required=False, choices=choices("disease", DISEASES))
 
     def clean_on(self) -> Any:
-        day, today = self.cleaned_data["on"], timezone.localdate()
+        day, today = self.cleaned_data["on"], clock.today()
         return min(day or today, today)
 
 

@@ -20,11 +20,11 @@ from django_otp.plugins.otp_totp.models import TOTPDevice
 
 from dolbom.service import accounts
 from dolbom.service.access import ADMIN, NotFound, Viewer
-from dolbom.service.alerts.setup import send_test
+from dolbom.service.alerts.setup import latest_tests, send_test
 from dolbom.service.config import config
 from dolbom.service.console import frame, lookout
 from dolbom.service.console.forms import Form, attempt, done, get_or_post, onward, posted
-from dolbom.service.models import Role, Token, User
+from dolbom.service.models import Message, Role, Token, User
 from dolbom.service.web import address_of, needs_second_factor, page
 from dolbom.service.writes import writing
 from dolbom.words import phrase, say
@@ -197,7 +197,7 @@ def account(request: HttpRequest, viewer: Viewer) -> HttpResponse:
             done(request, "account.test_sent")
         return redirect("/account")
     facts = {"password": password, "factor": factor, "paired": django_otp.user_has_device(user)}
-    return render(request, "console/account.html", facts)
+    return render(request, "console/account.html", facts | latest_tests(Message.objects.filter(user=user)))
 
 
 def _change(request: HttpRequest, viewer: Viewer, user: User, form: Credentials) -> None:

@@ -10,18 +10,17 @@ from django.db.models import Count
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import path
-from django.utils import timezone
 from django.utils.safestring import mark_safe
 from django.views.decorators.http import require_POST, require_safe
 
 from dolbom.report.welfare_sheets import Offer, sheet_markup
-from dolbom.service import analysis, attention
+from dolbom.service import analysis, attention, clock
 from dolbom.service.access import CARERS, NotFound, Viewer
 from dolbom.service.console.forms import Form, attempt, choices, done, get_or_post, onward
 from dolbom.service.models import Record
 from dolbom.service.models.fields import digest
 from dolbom.service.offering import Asked
-from dolbom.service.registry import residents
+from dolbom.service.registry import records, residents
 from dolbom.service.web import page
 from dolbom.welfare.catalogue.audience import STAGES
 from dolbom.words import language, phrase, say
@@ -30,7 +29,7 @@ ROWS, LATER = 20, timedelta(days=30)
 
 
 def programme_names() -> dict[str, str]:
-    listed = Record.objects.filter(table="programmes").values_list("row", flat=True)
+    listed = records.json_rows(Record.objects.filter(table="programmes"))
     return {row["programme"]: row.get("name") or row["programme"] for row in json.loads(f"[{','.join(listed)}]")}
 
 
@@ -72,7 +71,7 @@ def answer(request: HttpRequest, viewer: Viewer) -> HttpResponse:
         elif doing == "declined":
             residents.decline(viewer, person, programme)
         else:
-            residents.snooze(viewer, person, "welfare_gap", timezone.localdate() + LATER)
+            residents.snooze(viewer, person, "welfare_gap", clock.today() + LATER)
         done(request, f"offer.{doing}_done", name=str(viewer.resident(person)))
     return onward(request.POST.get("back", ""), "/welfare")
 
@@ -165,7 +164,7 @@ def sheet(request: HttpRequest, viewer: Viewer, person: str) -> HttpResponse:
 
 
 def _sheet(request: HttpRequest, offers: Any, resident: object) -> HttpResponse:
-    markup = sheet_markup(offers.sheet, timezone.localdate(), language(), named=resident is not None)
+    markup = sheet_markup(offers.sheet, clock.today(), language(), named=resident is not None)
     return render(request, "console/welfare/sheet.html", {"sheet": mark_safe(markup), "resident": resident})
 
 

@@ -6,9 +6,8 @@ from typing import Any, NamedTuple
 
 import polars as pl
 import polars.selectors as cs
-from django.utils import timezone
 
-from dolbom.service import accounts
+from dolbom.service import accounts, clock
 from dolbom.service.access import ADMIN, ANALYST, NURSE, OFFICER, WORKER
 from dolbom.service.models import Channel, User
 from dolbom.service.night import jobs
@@ -32,7 +31,7 @@ class Scene(NamedTuple):
 
 def settle(town: Mapping[str, pl.DataFrame], last_day: date) -> Scene:
     """Whole days are added to every date, so that a night stays a night."""
-    shift = timezone.localdate() - timedelta(1) - last_day
+    shift = clock.today() - timedelta(1) - last_day
     tables = {name: rows.with_columns((cs.date() | cs.datetime()) + shift) for name, rows in town.items()}
     people = tables["people"]
     wearers = {table: tables[table]["person"].unique(maintain_order=True).to_list() for table in DEVICES}
@@ -70,7 +69,7 @@ def _staff(nurses: list[str]) -> User:
         accounts.add(WORKER, PREFIX + username, role, name=name, phone=f"000-8000-{n:04}")
         for n, (username, role, name) in enumerate(staff)
     ]
-    staffing.add_duty(WORKER, made[1].username, timezone.now(), timezone.now() + timedelta(7))
+    staffing.add_duty(WORKER, made[1].username, clock.now(), clock.now() + timedelta(7))
     return made[0]
 
 

@@ -4,21 +4,21 @@ from collections.abc import Iterator
 from datetime import timedelta
 
 from django.db.models import Q
-from django.utils import timezone
 
-from dolbom.service.access import ADMIN, CARERS, NURSE
+from dolbom.service import clock
+from dolbom.service.access import ADMIN, NURSE, active_carers
 from dolbom.service.alerts import channels
 from dolbom.service.config import config
 from dolbom.service.doctor.checks import Check, fault, ok, on_the_clock, warning
-from dolbom.service.doctor.running import devices_in_use
 from dolbom.service.models import Channel, Cover, Duty, Guardian, Message, Resident, User
+from dolbom.service.registry import devices
 from dolbom.service.registry.staffing import unattended
 
 State, DAY = Message.State, timedelta(days=1)
 
 
 def checks() -> Iterator[Check]:
-    staff = list(User.objects.filter(is_active=True, role__in=CARERS))
+    staff = list(active_carers())
     if not any(it.role == ADMIN and it.has_usable_password() for it in staff):
         yield warning("doctor.no_admin")
     if count := unattended().filter(standing=Resident.Standing.ACTIVE, nurse__isnull=False).count():
@@ -28,7 +28,7 @@ def checks() -> Iterator[Check]:
         yield from _deliveries(ways)
         yield from _people(ways, staff)
     elif config().connected:
-        yield (fault if devices_in_use().exists() else warning)("doctor.no_channel")
+        yield (fault if devices.in_use().exists() else warning)("doctor.no_channel")
     else:
         yield ok("doctor.no_channel")
 
@@ -36,10 +36,12 @@ def checks() -> Iterator[Check]:
 def _deliveries(ways: list[Channel]) -> Iterator[Check]:
     if config().demo:  # it is meant to send nothing
         return
-    recent = Message.objects.filter(created__gt=timezone.now() - DAY)
+    recent = Message.objects.filter(created__gt=clock.now() - DAY)
     for channel in ways:
-        tried = Message.objects.filter(Q(state=State.SENT) | ~Q(error__in=("", "cap")), channel=channel, attempts__gt=0)
-        if (last := tried.order_by("tried", "id").last()) and last.state != State.SENT:
+        tried = Message.objects.filter(
+            Q(state__in=(State.ACCEPTED, State.SENT)) | ~Q(error__in=("", "cap")), channel=channel, attempts__gt=0
+        )
+        if (last := tried.order_by("tried", "id").last()) and last.error not in ("", "cap"):
             yield fault("doctor.channel_failing", name=channel.name, why=last.error)
     if count := recent.filter(state__in=(State.FAILED, State.EXPIRED), alert__isnull=False).count():
         yield warning("doctor.undelivered", count=count)
@@ -49,10 +51,10 @@ def _people(ways: list[Channel], staff: list[User]) -> Iterator[Check]:
     def reached(person: Guardian | User | None) -> bool:
         return any(channels.address(channel, person) is not None for channel in ways)
 
-    reachable, today = {it.pk for it in staff if reached(it)}, timezone.localdate()
+    reachable, today = {it.pk for it in staff if reached(it)}, clock.today()
     if count := sum(it.role == NURSE and it.pk not in reachable for it in staff):
         yield warning("doctor.no_phones", count=count)
-    watched = Resident.objects.filter(pk__in=devices_in_use().values("person"))
+    watched = Resident.objects.filter(pk__in=devices.in_use().values("person"))
     if not watched.exists():
         return
     covered = Cover.objects.filter(colleague__in=reachable, start__lte=today, end__gte=today).values("nurse")
@@ -65,7 +67,7 @@ def _people(ways: list[Channel], staff: list[User]) -> Iterator[Check]:
 
 
 def _roster(reachable: set[int]) -> Check:
-    covered_until = now = timezone.now()
+    covered_until = now = clock.now()
     for duty in Duty.objects.filter(user__in=reachable, end__gt=now, start__lt=now + DAY).order_by("start"):
         if duty.start <= covered_until:
             covered_until = max(covered_until, duty.end)

@@ -4,27 +4,25 @@ import time
 from collections.abc import Iterator
 from datetime import timedelta
 
-from django.db.models import Count, QuerySet
+from django.db.models import Count
 from django.utils import timezone
 from paho.mqtt.reasoncodes import ReasonCode
 
-from dolbom.brief.devices import SILENCE
-from dolbom.service import health
+from dolbom.kinds import Cause
+from dolbom.service import clock, health
+from dolbom.service.alerts.notices import SHOWN_AFTERWARDS
 from dolbom.service.config import config
 from dolbom.service.doctor.checks import Check, fault, ok, on_the_clock, warning
 from dolbom.service.ingest import mqtt
-from dolbom.service.models import Device, Job, Pulse, Resident, Watch
+from dolbom.service.models import Alert, Job, Notice, Pulse, Resident, Watch
+from dolbom.service.registry.devices import in_use, silent
 from dolbom.words import phrase
 
 BEHIND, MISSED, BROKER_WAIT_S = timedelta(minutes=10), timedelta(days=2), 3
 
 
-def devices_in_use() -> QuerySet[Device]:
-    return Device.objects.filter(revoked=None, person__standing=Resident.Standing.ACTIVE)
-
-
 def checks() -> Iterator[Check]:
-    stale, devices = health.now().stale, devices_in_use()
+    stale, devices = health.now().stale, in_use()
     if "server" in stale:  # which is no fault until a device depends on it
         relied_on = devices.exists() and Pulse.objects.filter(name="server").exists()
         yield (fault if relied_on else warning)("doctor.stopped")
@@ -42,13 +40,31 @@ def checks() -> Iterator[Check]:
         yield warning("doctor.no_broker", count=count)
     if "network" in stale:
         yield fault("doctor.network_cut")
-    if count := devices.filter(heard__lt=timezone.now() - SILENCE).count():
+    if count := silent(clock.now()).filter(heard__isnull=False).count():
         yield warning("doctor.silent", count=count)
     if count := devices.filter(heard=None).count():
         yield warning("doctor.never_heard", count=count)
     for why, count in devices.exclude(fault="").values_list("fault").annotate(Count("id")).order_by("fault"):
         yield warning("doctor.unusable", count=count, why=phrase(f"fault.{why}"))
+    if count := devices.filter(at_qos_0=True).count():
+        yield warning("doctor.qos_0", count=count)
+    causes = (Cause.LOW_BATTERY, Cause.UNREACHABLE)
+    if count := Alert.objects.filter(cause__in=causes, ongoing=True, device__in=devices).count():
+        yield warning("doctor.alarms_unfit", count=count)
+    yield from _notices()
     yield from _night()
+
+
+def _notices() -> Iterator[Check]:
+    """The clock and mass outages. The broker and the disk have checks of their own."""
+    now, kinds = clock.now(), Notice.Kind
+    for notice in Notice.objects.filter(closed=None, kind__in=(kinds.WRONG_CLOCK, kinds.LONG_GAP, kinds.MASS_OUTAGE)):
+        level = warning if notice.kind == kinds.LONG_GAP else fault
+        yield level(f"notice.{notice.kind}", **notice.facts)
+    if jump := Notice.objects.filter(kind=kinds.WRONG_CLOCK, closed__gt=now - SHOWN_AFTERWARDS).order_by("id").last():
+        yield warning("doctor.clock_jumped", at=on_the_clock(jump.opened))
+    if beat := Pulse.objects.filter(name="server", at__gt=now + clock.TOLERANCE).first():
+        yield fault("doctor.clock_behind", last=on_the_clock(beat.at), now=on_the_clock(now))
 
 
 def _broker(*, running: bool) -> Check:
@@ -74,7 +90,7 @@ def _broker(*, running: bool) -> Check:
 def _night() -> Iterator[Check]:
     """A job's own problems may quote a resident's row, so they are not shown."""
     last = Job.objects.filter(kind="night", state__in=(Job.State.DONE, Job.State.FAILED)).order_by("id").last()
-    since = timezone.now() - MISSED
+    since = clock.now() - MISSED
     if last and last.state == Job.State.FAILED:
         yield fault("doctor.night_failed", at=on_the_clock(last.created))
     elif last and last.created > since:

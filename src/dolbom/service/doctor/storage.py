@@ -6,10 +6,11 @@ from collections.abc import Iterator
 from datetime import timedelta
 
 from django.db import connection
-from django.utils import timezone
 
-from dolbom.service.backups.taking import SPARE_BYTES, room_needed
+from dolbom.service import clock
+from dolbom.service.backups.taking import room_needed
 from dolbom.service.config import config
+from dolbom.service.disk import SPARE_BYTES
 from dolbom.service.doctor.checks import Check, fault, ok, on_the_clock, warning
 from dolbom.service.models import Pulse
 
@@ -53,7 +54,7 @@ def _database(thorough: bool) -> Check:
 def _backups() -> Iterator[Check]:
     if last := Pulse.objects.filter(name="backup").first():
         at = on_the_clock(last.at)
-        yield ok("doctor.backup", at=at) if timezone.now() - last.at < OLD else warning("doctor.backup_old", at=at)
+        yield ok("doctor.backup", at=at) if clock.now() - last.at < OLD else warning("doctor.backup_old", at=at)
     else:
         yield warning("doctor.no_backup")
     if not config().backups_kept:

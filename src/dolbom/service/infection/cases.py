@@ -9,9 +9,9 @@ from datetime import date, datetime, time
 from typing import Any, NamedTuple
 
 import polars as pl
-from django.utils import timezone
 
 from dolbom.risk.diseases import known_as
+from dolbom.service import clock
 from dolbom.service.access import Viewer, one
 from dolbom.service.infection.looking import ROLES, place_called
 from dolbom.service.models import Record, Resident
@@ -83,7 +83,8 @@ def set_status(viewer: Viewer, person: str, record: int | None, status: Mapping[
         if record == OWN:
             residents.add_rows(viewer, "people", [{"person": resident.pk, **(status or dict.fromkeys(STATUS))}])
         elif record is not None:
-            kept = json.loads(one(resident.records.filter(table="infections"), record).row)
+            own = resident.records.filter(table="infections")
+            (kept,) = map(json.loads, records.json_rows(own.filter(pk=one(own, record).pk)))
             residents.remove_row(viewer, "infections", record)
         if status and record != OWN:
             residents.add_rows(viewer, "infections", [{**kept, **status, "person": resident.pk}])
@@ -122,7 +123,7 @@ def _digits(phone: str | None) -> str:
 
 
 def _new_id(prefix: str) -> str:
-    return f"{prefix}-{timezone.localdate():%y%m%d}-{secrets.token_hex(3).upper()}"
+    return f"{prefix}-{clock.today():%y%m%d}-{secrets.token_hex(3).upper()}"
 
 
 def _check_status(status: Mapping[str, Any]) -> None:
@@ -131,7 +132,7 @@ def _check_status(status: Mapping[str, Any]) -> None:
 
 
 def _check_past(day: date | None, source: str) -> None:
-    if day and day > timezone.localdate():
+    if day and day > clock.today():
         refuse(phrase("case.future", day=day), source)
 
 

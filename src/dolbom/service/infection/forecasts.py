@@ -7,12 +7,12 @@ from pathlib import Path
 from typing import Any, NamedTuple, get_args
 
 import polars as pl
-from django.utils import timezone
 
 import dolbom
 from dolbom import progress
 from dolbom.report.charts import Chart
 from dolbom.report.forecast import RANGES, contents, replayed
+from dolbom.service import clock
 from dolbom.service.access import ADMIN, ANALYST, OFFICER, Viewer
 from dolbom.service.config import config
 from dolbom.service.models import Job, Record
@@ -41,7 +41,7 @@ class Kept(NamedTuple):
 
 def work_out(job: Job) -> None:
     """Counts that cannot be forecast are for the page to explain. They are no failure of the night's work."""
-    kept: dict[str, Any] = {"revision": revision(READ), "made": timezone.now()}
+    kept: dict[str, Any] = {"revision": revision(READ), "made": clock.now()}
     try:
         kept |= _pages()
     except InputError as error:
@@ -53,11 +53,11 @@ def work_out(job: Job) -> None:
 def _pages() -> dict[str, Any]:
     """As in the brief, weeks end on the last day with counts, so that the newest days are not left out."""
     cases, flows, regions = (records.stored(it) for it in READ)
-    if (cases := cases.filter(C("date") <= timezone.localdate()).drop_nulls("date"))["cases"].count() == 0:
+    if (cases := cases.filter(C("date") <= clock.today()).drop_nulls("date"))["cases"].count() == 0:
         return {}
     with progress.task(phrase("ahead.working")):
         cases = dolbom.forecast.new_cases(cases)
-        last: date = cases.drop_nulls("cases").select(C("date").max()).item() or timezone.localdate()
+        last: date = cases.drop_nulls("cases").select(C("date").max()).item() or clock.today()
         forecast = dolbom.forecast.outlook(
             cases, flows if len(flows) else None, weekly=True, cumulative=False, week_end=last.isoweekday()
         )

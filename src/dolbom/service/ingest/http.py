@@ -1,23 +1,24 @@
 """`/ingest/<secret>`. A known device gets 200 for anything that sending again would not mend."""
 
-import threading
-from collections import Counter
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+import uuid
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 
 from django.conf import settings
-from django.db import Error
+from django.db import DataError, Error, close_old_connections
 from django.http import HttpRequest, HttpResponse
-from django.utils import timezone
 
-from dolbom.service.ingest import intake, rates, wire
+from dolbom.service import clock
+from dolbom.service.ingest import alarms, intake, rates, spool, wire
+from dolbom.service.ingest.spool import Posted
 from dolbom.service.journal import log, where
 from dolbom.service.models.fields import digest
 
-PREFIX, LARGE, LARGE_AT_ONCE = "/ingest/", 20_000, 4
+PREFIX = "/ingest/"
+ALARM_PATIENCE_S = 2  # for the database, after which an alarm is spooled and its device is answered
 View = Callable[[HttpRequest], HttpResponse]
-_large: Counter[int] = Counter()
-_counting, _reading = threading.Lock(), threading.Lock()
+# A request's own thread could not stop waiting for a locked database.
+_alarm_writers = ThreadPoolExecutor(4, "alarm writer")
 
 
 def for_devices(others: View) -> View:
@@ -40,37 +41,55 @@ def for_devices(others: View) -> View:
 def _take(request: HttpRequest, secret: str) -> int:
     if request.method not in ("GET", "POST", "PUT"):
         return 405
-    if (whose := intake.sender("digest", digest(secret))) is None:
-        return 404
     if int(request.META.get("CONTENT_LENGTH") or 0) > settings.MESSAGE_BYTES:
         return 413
-    body, query = request.body, request.META.get("QUERY_STRING", "")
-    busy = 503 if b'"_type"' in body[:LARGE] else 429  # OwnTracks on iOS discards what gets a 4xx
-    with _room_for(whose.device, len(body)) as room:
-        allowed = room and rates.MESSAGES.spend(whose.device, len(body))
-        if not allowed and len(body) > LARGE:
-            return busy
-        if len(body) > LARGE:
-            with _reading:  # one at a time, so that they leave the interpreter to an SOS
-                report = wire.parse(body, query, timezone.now())
-        else:
-            report = wire.parse(body, query, timezone.now())
-        if not (rates.ALARMS.spend(whose.device) if report.alarms else allowed):
-            return busy
-        if whose.kind == "home" and not (report.rows or report.fault or report.alarms):
-            report.add("heartbeats", {})
-        intake.accept(whose, report)
-    return 200
-
-
-@contextmanager
-def _room_for(device: int, size: int) -> Iterator[bool]:
-    """Large messages take long, so they may fill only half of the threads, and one device's a quarter."""
-    with _counting:
-        _large[device] += size > LARGE
-        room = size <= LARGE or (_large[device] <= LARGE_AT_ONCE and _large.total() <= 2 * LARGE_AT_ONCE)
+    message = Posted(uuid.uuid4().hex, digest(secret), request.META.get("QUERY_STRING", ""), request.body, clock.now())
+    if not wire.may_hold_alarm(message.body, message.query):
+        return _store(message)
+    attempt = _alarm_writers.submit(_store_in_own_thread, message)
     try:
-        yield room
-    finally:
-        with _counting:
-            _large[device] -= size > LARGE
+        return attempt.result(ALARM_PATIENCE_S)
+    except (TimeoutError, Error, OSError) as error:
+        attempt.cancel()
+        log.error("An alarm could not be stored yet, and waits in the spool: %s", where(error))
+        return 200 if spool.keep(message) else 503
+
+
+def _store_in_own_thread(message: Posted) -> int:
+    close_old_connections()
+    return _store(message)
+
+
+def store_spooled() -> None:
+    """The attempt that was given up may have got through after all, so each of these may be a repeat."""
+
+    def store(message: Posted) -> None:
+        try:
+            _store(message, may_be_repeat=True)
+        except DataError:  # waiting would not mend it
+            log.exception("A spooled message was dropped")
+
+    spool.drain(store)
+
+
+def _store(message: Posted, *, may_be_repeat: bool = False) -> int:
+    """Returns the status to answer with."""
+    if (whose := intake.sender("digest", message.digest)) is None:
+        return 404
+    allowed = may_be_repeat or rates.allow_posted(whose.device, len(message.body))
+    busy = 503 if b'"_type"' in message.body else 429  # OwnTracks on iOS discards what gets a 4xx
+    if not (allowed or wire.may_hold_alarm(message.body, message.query)):
+        return busy
+    report = wire.parse(message.body, message.query, message.received)
+    report.delivery = alarms.Delivery(message.id, may_be_repeat)
+    if not (allowed or report.alarms or report.sensor_messages):
+        return busy
+    if report.alarms and not rates.ALARMS.spend(whose.device):
+        # No limit refuses an alarm, but a flood of them adds nothing to an alert that is still open.
+        report.alarms = [alarm for alarm in report.alarms if not alarms.is_open(whose.device, alarm)]
+        if not (allowed or report.alarms):
+            return 200
+    if whose.kind == "home" and not (report.rows or report.fault or report.alarms or report.sensor_messages):
+        report.add("heartbeats", {})
+    intake.accept(whose, [report])
+    return 200

@@ -1,7 +1,9 @@
 """What is stored. A change here needs a migration."""
 
 from dolbom.service.models.alerts import Alert, Change, Channel, Message
-from dolbom.service.models.logs import Device, Outage, Parcel, Volume, Watch
+from dolbom.service.models.imports import ImportBatch
+from dolbom.service.models.logs import Device, EarlyRows, Outage, Parcel, Sensor, Volume, Watch
+from dolbom.service.models.notices import Notice
 from dolbom.service.models.people import Consent, Contact, Guardian, Record, Resident, Snooze
 from dolbom.service.models.staff import Audit, Cover, Duty, Role, Token, User
 from dolbom.service.models.work import Brief, Item, Job, Pulse
@@ -17,16 +19,20 @@ __all__ = [
     "Cover",
     "Device",
     "Duty",
+    "EarlyRows",
     "Guardian",
+    "ImportBatch",
     "Item",
     "Job",
     "Message",
+    "Notice",
     "Outage",
     "Parcel",
     "Pulse",
     "Record",
     "Resident",
     "Role",
+    "Sensor",
     "Snooze",
     "Token",
     "User",

@@ -1,16 +1,18 @@
 """Devices, what they sent, and how far it has been judged."""
 
 from django.db import models
-from django.utils import timezone
 
+from dolbom.service import clock
 from dolbom.service.models.fields import Typed
+from dolbom.service.models.imports import uncommitted_batches
+from dolbom.service.models.notices import Notice
 from dolbom.service.models.people import Resident
 
 
 class Device(models.Model):
     """It posts with the secret behind `digest`, or publishes at or under `topic`.
 
-    `memory` holds the last state of each Zigbee sensor, and `fault` why the last `unusable` message was so.
+    `fault` says why the last `unusable` message was so.
     """
 
     class Kind(models.TextChoices):
@@ -24,13 +26,53 @@ class Device(models.Model):
     name = Typed(default="")
     digest = models.TextField(unique=True)
     topic = models.TextField(null=True, unique=True)
-    added = models.DateTimeField(default=timezone.now)
+    added = models.DateTimeField(default=clock.now)
     revoked = models.DateTimeField(null=True)
     heard = models.DateTimeField(null=True)
     battery = models.FloatField(null=True)
     unusable = models.PositiveBigIntegerField(default=0)
     fault = models.TextField(default="")
-    memory = models.JSONField(default=dict)
+    unread_message = Typed(default="")
+    """The start of the last message that could not be interpreted, for whoever sets the device up."""
+    unread_at = models.DateTimeField(null=True)
+    at_qos_0 = models.BooleanField(default=False)
+    """Its last MQTT report was sent at QoS 0, so the broker does not make sure that it arrives."""
+    test_until = models.DateTimeField(null=True)
+    """Staff expect a test press of its SOS button before then."""
+
+
+class Sensor(models.Model):
+    """One Zigbee device behind a hub. `state` is what tells its next message from a repeat of the last."""
+
+    device = models.ForeignKey(Device, models.CASCADE, db_index=False, related_name="sensors")
+    name = Typed()
+    role = models.TextField(default="")
+    """What its hub or its own messages say that it is."""
+    marked_sos = models.BooleanField(default=False)
+    """Staff have said that any press of it is an SOS."""
+    state = models.JSONField(default=dict)
+    heard = models.DateTimeField(null=True)
+    pressed = models.DateTimeField(null=True)
+    understood = models.BooleanField(default=True)
+    battery = models.FloatField(null=True)
+    battery_low_since = models.DateTimeField(null=True)
+    offline_since = models.DateTimeField(null=True)
+
+    class Meta:
+        constraints = (models.UniqueConstraint(fields=("device", "name"), name="one_sensor_a_name"),)
+
+
+class EarlyRows(models.Model):
+    """A message's rows that are dated days ahead. They are held in case it is the server's clock that is wrong."""
+
+    person = models.ForeignKey(Resident, models.CASCADE, related_name="early_rows")
+    table = models.TextField()
+    device = models.ForeignKey(Device, models.CASCADE)
+    received = models.DateTimeField()
+    first = models.DateTimeField()
+    last = models.DateTimeField()
+    count = models.PositiveIntegerField()
+    rows = models.TextField()
 
 
 class Parcel(models.Model):
@@ -39,12 +81,14 @@ class Parcel(models.Model):
     person = models.ForeignKey(Resident, models.CASCADE, db_index=False, related_name="parcels")
     table = models.TextField()
     device = models.ForeignKey(Device, models.DO_NOTHING, null=True, db_index=False, db_constraint=False)
-    received = models.DateTimeField(default=timezone.now)
+    received = models.DateTimeField(default=clock.now)
     first = models.DateTimeField()
     last = models.DateTimeField()
     count = models.PositiveIntegerField(default=0)
     judged = models.BooleanField(default=False)
     rows = models.TextField(default="")
+    complete_until = models.DateTimeField(null=True)
+    """For a file, up to when it tells all that happened, which may be after this person's last row."""
 
     class Meta:
         indexes = (
@@ -53,20 +97,35 @@ class Parcel(models.Model):
         )
 
 
-class Volume(models.Model):
-    """A stretch of one person's log as Parquet, with rows on so many `days`."""
+class CurrentVolumes(models.Manager["Volume"]):
+    def get_queryset(self) -> models.QuerySet["Volume"]:
+        # By their ids, since SQLite would read through each volume's rows to get at its batch.
+        staged = super().get_queryset().filter(batch__in=uncommitted_batches())
+        return super().get_queryset().exclude(pk__in=staged.values("pk"))
 
-    person = models.ForeignKey(Resident, models.CASCADE, db_index=False, related_name="volumes")
+
+class Volume(models.Model):
+    """A stretch of one person's log as Parquet, with rows on so many `days`. It is hidden while its `batch` is."""
+
+    # With no constraint, since an import writes its rows before it commits the residents that came with them.
+    person = models.ForeignKey(Resident, models.CASCADE, db_index=False, db_constraint=False, related_name="volumes")
     table = models.TextField()
-    written = models.DateTimeField(default=timezone.now)
+    written = models.DateTimeField(default=clock.now)
     first = models.DateTimeField()
     last = models.DateTimeField()
     count = models.PositiveIntegerField()
     days = models.PositiveIntegerField()
     rows = models.BinaryField()
+    batch = models.BigIntegerField(null=True)
+
+    objects = CurrentVolumes()
+    with_staged = models.Manager["Volume"]()
 
     class Meta:
-        indexes = (models.Index(fields=("person", "table", "last"), name="volumes_of_a_log"),)
+        indexes = (
+            models.Index(fields=("person", "table", "last"), name="volumes_of_a_log"),
+            models.Index(fields=("batch",), condition=models.Q(batch__isnull=False), name="volumes_of_a_batch"),
+        )
 
 
 class Watch(models.Model):
@@ -87,6 +146,10 @@ class Watch(models.Model):
     attempts = models.PositiveIntegerField(default=0)
     problem = models.TextField(default="")
     profile = models.BinaryField(null=True)
+    complete_until = models.DateTimeField(null=True)
+    """Up to when the last file that brought rows told all that happened."""
+    moved = models.DateTimeField(null=True)
+    """A home's last movement."""
 
     class Meta:
         constraints = (models.UniqueConstraint(fields=("person", "table"), name="one_watch_a_log"),)
@@ -101,9 +164,14 @@ class Outage(models.Model):
         BROKER = "broker"
         NETWORK = "network"
         HUB = "hub"
+        MASS = "mass"  # the `device` fell silent together with many others, and the `notice` tells of them all
         AWAY = "away"
 
     person = models.ForeignKey(Resident, models.CASCADE, null=True, related_name="outages")
     cause = models.TextField(choices=Cause)
     start = models.DateTimeField()
     end = models.DateTimeField(null=True)
+    device = models.ForeignKey(Device, models.CASCADE, null=True, related_name="outages")
+    notice = models.ForeignKey(Notice, models.CASCADE, null=True, related_name="outages")
+    confirmed = models.BooleanField(default=True)
+    """False where the server seems to have been off, until something shows that the clock did not jump instead."""

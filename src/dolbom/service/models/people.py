@@ -1,9 +1,10 @@
 """Residents, and what staff record about them."""
 
 from django.db import models
-from django.utils import timezone
 
+from dolbom.service import clock
 from dolbom.service.models.fields import Typed
+from dolbom.service.models.imports import uncommitted_batches
 from dolbom.service.models.staff import User
 
 
@@ -26,7 +27,7 @@ class Consent(models.Model):
     given_by = Typed(default="")
     basis = Typed(default="")
     date = models.DateField()
-    at = models.DateTimeField(default=timezone.now)
+    at = models.DateTimeField(default=clock.now)
     recorded_by = Typed()
 
 
@@ -60,7 +61,7 @@ class Resident(models.Model):
     """The account that `nurse` names."""
     standing = models.TextField(choices=Standing, default=Standing.ACTIVE)
     visit_days = models.PositiveIntegerField(null=True)
-    added = models.DateField(default=timezone.localdate)
+    added = models.DateField(default=clock.today)
     health = models.TextField(choices=Consent.State, default="")
     location = models.TextField(choices=Consent.State, default="")
     location_since = models.DateTimeField(null=True)
@@ -85,7 +86,7 @@ class Contact(models.Model):
 
     person = models.ForeignKey(Resident, models.CASCADE, related_name="contacts")
     kind = models.TextField(choices=Kind)
-    at = models.DateTimeField(default=timezone.now, db_index=True)
+    at = models.DateTimeField(default=clock.now, db_index=True)
     note = Typed(default="")
     by = Typed()
 
@@ -98,17 +99,42 @@ class Snooze(models.Model):
     programme = Typed(default="")
     until = models.DateField(null=True)
     by = Typed()
-    at = models.DateTimeField(default=timezone.now)
+    at = models.DateTimeField(default=clock.now)
+
+
+def current_row() -> models.Case:
+    """A record's JSON as readers must see it, which is the previous one until its import has been committed."""
+    return models.Case(models.When(batch__in=uncommitted_batches(), then="previous"), default="row")
+
+
+class CurrentRecords(models.Manager["Record"]):
+    def get_queryset(self) -> models.QuerySet["Record"]:
+        return super().get_queryset().alias(current=current_row()).exclude(current="")
 
 
 class Record(models.Model):
-    """A row, as a JSON object, of any table that has no model of its own. `key` stands for what identifies it."""
+    """A row, as a JSON object, of any table that has no model of its own. `key` stands for what identifies it.
+
+    A large import writes `row`, names its `batch`, and keeps the `previous` row until it is committed. A blank in
+    either stands for no row. So read the JSON through `current_row`.
+    """
 
     table = models.TextField()
     key = models.TextField()
-    person = models.ForeignKey(Resident, models.CASCADE, null=True, related_name="records", db_index=False)
+    # With no constraint, since an import writes its rows before it commits the residents that came with them.
+    person = models.ForeignKey(
+        Resident, models.CASCADE, null=True, related_name="records", db_index=False, db_constraint=False
+    )
     row = models.TextField()
+    previous = models.TextField(default="")
+    batch = models.BigIntegerField(null=True)
+
+    objects = CurrentRecords()
+    with_staged = models.Manager["Record"]()
 
     class Meta:
         constraints = (models.UniqueConstraint(fields=("table", "key"), name="one_record_a_key"),)
-        indexes = (models.Index(fields=("person", "table"), name="records_of_a_person"),)
+        indexes = (
+            models.Index(fields=("person", "table"), name="records_of_a_person"),
+            models.Index(fields=("batch",), condition=models.Q(batch__isnull=False), name="records_of_a_batch"),
+        )

@@ -4,8 +4,8 @@ from typing import ClassVar, Self
 
 from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
 from django.db import models
-from django.utils import timezone
 
+from dolbom.service import clock
 from dolbom.service.models.fields import Typed
 
 
@@ -42,7 +42,7 @@ class Token(models.Model):
     use = models.TextField(choices=Use)
     user = models.ForeignKey(User, models.CASCADE, null=True, related_name="tokens")
     name = Typed(default="")
-    created = models.DateTimeField(default=timezone.now)
+    created = models.DateTimeField(default=clock.now)
     expires = models.DateTimeField()
 
 
@@ -67,7 +67,7 @@ class Audit(models.Model):
     `people` has each id between line breaks, since one list shows hundreds.
     """
 
-    at = models.DateTimeField(default=timezone.now, db_index=True)
+    at = models.DateTimeField(default=clock.now, db_index=True)
     who = Typed()
     address = Typed(default="")
     action = models.TextField()

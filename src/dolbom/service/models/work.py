@@ -1,8 +1,8 @@
 """The worker's signs of life, its long jobs, and the briefs that they leave."""
 
 from django.db import models
-from django.utils import timezone
 
+from dolbom.service import clock
 from dolbom.service.models.alerts import Alert
 from dolbom.service.models.people import Resident
 from dolbom.service.models.staff import User
@@ -30,7 +30,7 @@ class Job(models.Model):
     key = models.TextField(null=True, unique=True)
     arguments = models.JSONField(default=dict)
     user = models.ForeignKey(User, models.SET_NULL, null=True)
-    created = models.DateTimeField(default=timezone.now)
+    created = models.DateTimeField(default=clock.now)
     state = models.TextField(choices=State, default=State.WAITING, db_index=True)
     attempts = models.PositiveIntegerField(default=0)
     seen = models.DateTimeField(null=True)
@@ -44,7 +44,7 @@ class Brief(models.Model):
     """The latest that is `ready` is in force. `sections` says of each what it found or why it did not run."""
 
     on = models.DateField()
-    built = models.DateTimeField(default=timezone.now)
+    built = models.DateTimeField(default=clock.now)
     ready = models.BooleanField(default=False)
     sections = models.JSONField(default=list)
 

@@ -9,22 +9,27 @@ from typing import Any
 
 import polars as pl
 from django.db.models import Max, Q
+from django.db.models.functions import Coalesce
 from django.utils import timezone
 
 from dolbom import brief, tracks
-from dolbom.brief.devices import SILENCE, ended_early, gone_silent
-from dolbom.brief.items import ITEMS, Urgency, items
+from dolbom.brief.devices import at_least_the_day, ended_early, heard_until
+from dolbom.brief.homes import complete_until
+from dolbom.brief.items import ITEMS, items
 from dolbom.brief.movement import HISTORY, located
 from dolbom.brief.ranking import rank
-from dolbom.service import attention, bulk, logbook
-from dolbom.service.clock import midnight
+from dolbom.brief.silence import as_gone_out, silences, silent_homes
+from dolbom.service import attention, clock, logbook
 from dolbom.service.config import config
 from dolbom.service.lots import lots
 from dolbom.service.models import Alert, Brief, Contact, Item, Job, Outage, Parcel, Record, Resident, Snooze, Watch
+from dolbom.service.models.people import current_row
 from dolbom.service.night.jobs import worded
 from dolbom.service.registry import records
 from dolbom.service.registry.consent import IN_FORCE
 from dolbom.service.registry.revisions import touch
+from dolbom.service.registry.staging import RecordChange, write_records
+from dolbom.service.watching import engines, silence
 from dolbom.service.writes import delete_in_turns, in_turns, writing
 from dolbom.tables import encoded, write_files
 from dolbom.words import phrase
@@ -32,12 +37,12 @@ from dolbom.words import phrase
 C = pl.col
 SECTIONS = ("risk", "forecast", "welfare")
 TABLES = ("places", "visits", "infections", "cases", "flows", "regions", "programmes", "questions", "enrolments")
-DEVICES = {"fixes": ("tracks", "gps"), "events": ("home", "sensors"), "motion": ("falls", "motion")}
+DEVICES = {"fixes": "tracks", "events": "home", "motion": "falls"}  # each log's section
 
 
 def build(job: Job) -> None:
     """The job's arguments may name the day `on` and each `disease`."""
-    on = date.fromisoformat(job.arguments["on"]) if job.arguments.get("on") else timezone.localdate()
+    on = date.fromisoformat(job.arguments["on"]) if job.arguments.get("on") else clock.today()
     _visits_from_fixes(on)
     tables = centre_tables()
     declined = records.frame_of(
@@ -70,8 +75,8 @@ def centre_tables(names: Sequence[str] = TABLES) -> dict[str, pl.DataFrame]:
 
 
 def _visits_from_fixes(on: date) -> None:
-    places, end = records.stored("places"), midnight(on + timedelta(1))
-    seen: list[Record] = []
+    places, end = records.stored("places"), clock.midnight(on + timedelta(1))
+    seen: list[RecordChange] = []
     if located(places):
         for people in lots(logbook.people_with("fixes"), 20):
             fixes = logbook.read("fixes", people, end - HISTORY, end)
@@ -79,48 +84,61 @@ def _visits_from_fixes(on: date) -> None:
                 visits = tracks.visits(records.without_blank_columns(fixes, "fixes"), places)
                 seen += records.of_frame(records.GPS_VISITS, visits)
     stored = Record.objects.filter(table=records.GPS_VISITS)
-    had = dict(stored.values_list("key", "row"))
+    had = dict(stored.values_list("key", current_row()))
     changed = [it for it in seen if had.pop(it.key, None) != it.row]  # a stay that was going on has a later end now
     in_turns(list(had), lambda keys: stored.filter(key__in=keys).delete())
     in_turns(changed, _store_visits)
 
 
-def _store_visits(visits: list[Record]) -> None:
+def _store_visits(visits: list[RecordChange]) -> None:
     """Consent may have been withdrawn meanwhile."""
-    theirs = Resident.objects.filter(pk__in={it.person_id for it in visits}, location__in=(*IN_FORCE, "paused"))
+    theirs = Resident.objects.filter(pk__in={it.person for it in visits}, location__in=(*IN_FORCE, "paused"))
     allowed = set(theirs.values_list("pk", flat=True))
-    with bulk.inserting([it for it in visits if it.person_id in allowed], ["table", "key"], ["row"]) as write:
-        write()
+    write_records([it for it in visits if it.person in allowed])
     touch(records.GPS_VISITS)
 
 
 def _of_the_day(on: date) -> list[Alert]:
     """Findings of the day and the one before that were too old to be anybody's alert, as in a brief of the past."""
-    window = Q(end__gte=midnight(on - timedelta(1)), raised_at__lt=midnight(on + timedelta(1)))
+    window = Q(end__gte=clock.midnight(on - timedelta(1)), raised_at__lt=clock.midnight(on + timedelta(1)))
     return list(Alert.objects.filter(window, verdict=Alert.Verdict.PAST, withdrawn=False))
 
 
 def _alert_items(alerts: Iterable[Alert]) -> pl.DataFrame:
     rows = [
         {"person": it.person_id, "kind": it.kind, "reason": it.reason, "weight": it.score}
-        | {"urgency": attention.urgency_of(it).value, "action": attention.action_for(it)}
+        | {"urgency": it.urgency.value, "action": attention.action_for(it)}
         for it in alerts
     ]
     return pl.DataFrame(rows, ITEMS)
 
 
 def _stopped_files(on: date) -> Iterator[pl.DataFrame]:
-    """People whose log stops a day or more before everyone else's. A device that goes silent is an alert instead."""
-    away = Outage.objects.filter(cause=Outage.Cause.AWAY, end__gt=midnight(on)).values("person")
-    for table, (_, device) in DEVICES.items():
+    """People whose log comes by file and has stopped, as the command lists them. A device's silence is an alert."""
+    away = Outage.objects.filter(cause=Outage.Cause.AWAY, end__gt=clock.midnight(on)).values("person")
+    day_end = timezone.localtime(clock.midnight(on + timedelta(1)))
+    for table in DEVICES:
         watches = Watch.objects.filter(table=table, last__isnull=False, person__standing=Resident.Standing.ACTIVE)
-        if newest := watches.aggregate(newest=Max("last"))["newest"]:
-            now = min(newest, midnight(on + timedelta(1)))
-            stopped = watches.filter(last__lte=now - SILENCE, device=None).exclude(person__in=away)
-            lasts = records.frame_of(
-                stopped.values_list("person", "last"), pl.Schema({"person": pl.String(), "time": pl.Datetime()})
-            )
-            yield gone_silent(lasts, pl.lit(timezone.localtime(now)), device)
+        lasts = watches.values_list("person", Coalesce("moved", "last"))
+        everyone = records.frame_of(lasts, silence.LAST_HEARD).with_columns(C("time").clip(upper_bound=day_end))
+        listed = watches.filter(device=None).exclude(person__in=away).values_list("person", flat=True)
+        by_file = everyone.filter(C("person").is_in(list(listed)))
+        if by_file.is_empty():
+            continue
+        if table == "fixes":
+            yield items(silences(by_file, _fixed(everyone, at_least_the_day(everyone, on)), "gps"))
+            continue
+        now = _fixed(everyone, heard_until(everyone, on, complete_until(everyone, None)))
+        if table == "motion":
+            yield items(silences(by_file, now, "motion"))
+            continue
+        silent = silent_homes(by_file, silence.explaining(by_file["person"].to_list()), now)
+        yield items(as_gone_out(silent, engines.who_went_out(silent["person"].to_list(), day_end)))
+
+
+def _fixed(log: pl.DataFrame, moment: pl.Expr) -> pl.Expr:
+    """The moment's value for the whole log, to use on a part of it."""
+    return pl.lit(log.select(moment).item())
 
 
 def _visits_due(on: date) -> pl.DataFrame:
@@ -135,8 +153,7 @@ def _visits_due(on: date) -> pl.DataFrame:
             why = phrase(key, last=last.get(person, added), days=days, every=every)
             rows.append((person, encoded(why), days / every))
     due = pl.DataFrame(rows, {"person": pl.String, "reason": pl.String, "weight": pl.Float64}, orient="row")
-    action = pl.lit(encoded(phrase("action.visit_due")))
-    return items(due, kind=pl.lit("visit_due"), urgency=Urgency.WEEK.value, action=action)
+    return items(due, kind=pl.lit("visit_due"))
 
 
 def _told(section: brief.Section) -> dict[str, Any]:
@@ -151,7 +168,7 @@ def _told(section: brief.Section) -> dict[str, Any]:
 
 
 def _device_sections(on: date) -> Iterator[dict[str, Any]]:
-    for table, (name, _) in DEVICES.items():
+    for table, name in DEVICES.items():
         watches = Watch.objects.filter(table=table)
         waiting = Parcel.objects.filter(table=table, judged=False)  # as just after an import
         lasts = (rows.aggregate(newest=Max("last"))["newest"] for rows in (watches, waiting))

@@ -7,11 +7,10 @@ from typing import Any
 
 import polars as pl
 from django.db.models import Max
-from django.utils import timezone
 
 from dolbom import progress
 from dolbom.brief.folder import last_day
-from dolbom.service import health
+from dolbom.service import clock, health
 from dolbom.service.access import Viewer
 from dolbom.service.config import config
 from dolbom.service.models import Job, Parcel
@@ -45,7 +44,7 @@ def check(job: Job) -> None:
         with collecting_notes(), progress.task(phrase("progress.checking")):
             reader = Reader(config().tz.key, upload.columns)
             drafts = {name: reader.draft(own, TABLES[name]) for name, own in upload.sources().items()}
-            last = last_day(drafts, timezone.localdate())
+            last = last_day(drafts, clock.today())
         outcome = _load(upload, viewer, check=True)
     tables = [_described(it) | outcome["counts"].get(name, {}) for name, it in drafts.items()]
     upload.report = outcome | {"tables": tables, "last_day": last and last.isoformat()}

@@ -11,6 +11,7 @@ from django.utils import timezone
 from django.utils.module_loading import import_string
 
 from dolbom import progress
+from dolbom.service import disk
 from dolbom.service.access import ADMIN, Viewer
 from dolbom.service.config import config
 from dolbom.service.journal import log, where
@@ -31,6 +32,7 @@ STEPS = {
     "brief": ("night.briefing.build",),
 }
 BRIEFING = [kind for kind, steps in STEPS.items() if "night.briefing.build" in steps]
+READING_FILES = ("check", "store")
 
 
 def ask(kind: str, user: User | None = None, **arguments: Any) -> Job:
@@ -76,12 +78,16 @@ def keep_claim(job: int, now: datetime) -> None:
     _update(job, seen=now)
 
 
+def fail(job: int, why: Phrase) -> None:
+    _update(job, state=State.FAILED, problems=worded([Problem(why)]))
+
+
 def run(pk: int) -> None:
     job, problems, result = Job.objects.get(pk=pk), [], None
     token = progress.listener.set(_listener(pk))
     for name in STEPS[job.kind]:
         try:
-            with collecting_notes():
+            with collecting_notes(), disk.refusing_when_full():
                 result = import_string(f"dolbom.service.{name}")(job)
         except InputError as error:
             problems += error.problems

@@ -1,16 +1,17 @@
 """What an import must satisfy beyond the reader's rules: known residents, the viewer's own, and consent."""
 
 from collections.abc import Collection, Mapping
-from datetime import date, timedelta
+from datetime import date
 from typing import NamedTuple
 
 import polars as pl
-from django.utils import timezone
 
+from dolbom.service import clock
 from dolbom.service.access import ADMIN, NURSE, Viewer
 from dolbom.service.models import Consent, Resident
 from dolbom.service.models.fields import tidy
 from dolbom.service.registry import consent, records
+from dolbom.service.watching.schedule import AHEAD
 from dolbom.tables import InputError, Problem
 from dolbom.tables.draft import Draft
 from dolbom.tables.layout import EVERYONE
@@ -18,7 +19,7 @@ from dolbom.tables.vocabulary import CONSENTS
 from dolbom.words import phrase
 
 C = pl.col
-LONGEST_ID, TOLD, AHEAD = 100, 20, timedelta(days=1)
+LONGEST_ID, TOLD = 100, 20
 REFERS = {"visits": ("place", "places"), "enrolments": ("programme", "programmes")}
 
 
@@ -64,7 +65,7 @@ def check_unused(table: str, removed: pl.DataFrame, replaced: Collection[str] = 
 
 def check_consent(viewer: Viewer, drafts: Mapping[str, Draft], basis: str) -> list[Consent]:
     """Refuse rows that nothing allows us to keep, and return the statutory bases to record."""
-    today, states = timezone.localdate(), {}
+    today, states = clock.today(), {}
     if (decided := drafts.get("consents")) and decided.has("person", "kind", "basis"):
         decided.frame = CONSENTS.filled(decided.frame)
         decided.refuse(C("date") > today, "date", phrase("bad.future_consent"))
@@ -85,7 +86,7 @@ def check_consent(viewer: Viewer, drafts: Mapping[str, Draft], basis: str) -> li
         lacking = [it for it, state in now.items() if state not in consent.IN_FORCE and (state or not basis)]
         lacking = [it for it in lacking if it in stood or "people" in drafts]
         draft.refuse(C("person").is_in(lacking), "person", phrase("bad.no_consent", kind=phrase(f"consent.{kind}")))
-        draft.refuse(C("time").dt.epoch("s") > (timezone.now() + AHEAD).timestamp(), "time", phrase("bad.future_time"))
+        draft.refuse(C("time").dt.epoch("s") > (clock.now() + AHEAD).timestamp(), "time", phrase("bad.future_time"))
         for person in (it for it, state in now.items() if basis and not state):
             recorded[person, kind] = Consent(person_id=person, kind=kind, state="statutory", basis=basis, date=today)
     return list(recorded.values())
@@ -106,7 +107,7 @@ def new_decisions(rows: pl.DataFrame) -> tuple[list[Consent], list[str]]:
     These have agreed again since a withdrawal or a pause, and the file ends with such a one again, with no date. To
     take it for the old one would ignore their wish, and to take it for a new one might erase their data.
     """
-    today = timezone.localdate()
+    today = clock.today()
     filled = CONSENTS.filled(rows).with_columns(C("state").fill_null("given"), C("given_by", "basis").fill_null(""))
     given = [
         Decision(person, kind, state, tidy(by), tidy(basis), on)

@@ -6,12 +6,25 @@ from itertools import pairwise
 from typing import Any
 
 from django.db.models import Q, QuerySet
-from django.utils import timezone
 
+from dolbom.service import clock
 from dolbom.service.access import Viewer
+from dolbom.service.ingest.zigbee2mqtt import without_activity
 from dolbom.service.logbook import VOLUMES_AT_ONCE
 from dolbom.service.lots import lots
-from dolbom.service.models import Alert, Consent, Device, Item, Parcel, Record, Resident, Volume, Watch
+from dolbom.service.models import (
+    Alert,
+    Consent,
+    Device,
+    EarlyRows,
+    Item,
+    Parcel,
+    Record,
+    Resident,
+    Sensor,
+    Volume,
+    Watch,
+)
 from dolbom.service.registry.records import GPS_VISITS
 from dolbom.service.writes import delete_in_turns, writing
 from dolbom.tables import pick, refuse
@@ -40,9 +53,9 @@ def record(
         refuse(phrase("bad.pause"), "state")
     if state in IN_FORCE and not basis.strip():
         refuse(phrase("bad.no_basis"), "basis")
-    if on and on > timezone.localdate():
+    if on and on > clock.today():
         refuse(phrase("bad.future_consent"), "date")
-    facts = {"state": state, "given_by": given_by, "basis": basis, "date": on or timezone.localdate()}
+    facts = {"state": state, "given_by": given_by, "basis": basis, "date": on or clock.today()}
     with writing():
         store(viewer, [Consent(person=resident, kind=it, **facts) for it in kinds])
     if state == State.WITHDRAWN:
@@ -68,7 +81,7 @@ def store(viewer: Viewer, decisions: list[Consent]) -> None:
                     for rows in _still_to_erase(kind):  # a new consent must not bring it back
                         rows.filter(person__in=theirs).delete()
                 if theirs:
-                    since = {"location_since": timezone.now()} if kind == LOCATION else {}
+                    since = {"location_since": clock.now()} if kind == LOCATION else {}
                     Resident.objects.filter(pk__in=theirs).update(**{kind.value: state}, **since)
                 if theirs and state == State.WITHDRAWN:
                     _erase(theirs, kind)
@@ -79,14 +92,25 @@ def store(viewer: Viewer, decisions: list[Consent]) -> None:
 def _erase(people: list[str], kind: Consent.Kind) -> None:
     """All that could still lead to an alert, or be worked out again. The bulk of it is left to `finish_erasing`."""
     theirs = Q(person__in=people, table__in=LOGS[kind])
-    for rows in (Watch.objects.all(), Parcel.objects.all(), Alert.objects.exclude(state=Alert.State.RESOLVED)):
+    unresolved = Alert.objects.exclude(state=Alert.State.RESOLVED)
+    for rows in (Watch.objects.all(), Parcel.objects.all(), EarlyRows.objects.all(), unresolved):
         rows.filter(theirs).delete()
     Record.objects.filter(person__in=people, table__in=DERIVED[kind]).delete()
-    if kind == HEALTH:
-        Device.objects.filter(person__in=people).update(memory={})
+    Device.objects.filter(person__in=people).update(unread_message="", unread_at=None)
+    if kind == LOCATION:
+        forget_positions(Alert.objects.filter(person__in=people))
+    else:
+        for sensor in Sensor.objects.filter(device__person__in=people):
+            sensor.state, sensor.heard = without_activity(sensor.state), None
+            sensor.save()
     # A reason for infection may name a place that only their fixes showed.
     stale = ("device_silent", "infection_risk") if kind == LOCATION else ("device_silent",)
     Item.objects.filter(person__in=people, kind__in=stale).delete()
+
+
+def forget_positions(alerts: QuerySet[Alert]) -> None:
+    """Erase the positions that came with these alarms."""
+    alerts.filter(located_at__isnull=False).update(lat=None, lon=None, accuracy_m=None, located_at=None)
 
 
 def _still_to_erase(kind: Consent.Kind) -> tuple[QuerySet[Any], QuerySet[Any]]:

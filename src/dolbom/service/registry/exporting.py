@@ -25,6 +25,7 @@ from dolbom.service.models import (
     Guardian,
     Message,
     Resident,
+    Sensor,
     Snooze,
 )
 from dolbom.service.registry import records
@@ -58,7 +59,7 @@ MODELLED: dict[str, tuple[QuerySet[Any], str, Sequence[str]]] = {
     "devices": (
         Device.objects.all(),
         "person",
-        ("id", "kind", "name", "topic", "added", "revoked", "heard", "battery", "unusable", "fault"),
+        ("id", "kind", "name", "topic", "added", "revoked", "heard", "battery", "unusable", "fault", "at_qos_0"),
     ),
 }
 TIMED = (*logbook.LOGS, "audit")
@@ -78,7 +79,7 @@ def table(
 ) -> pl.DataFrame:
     """The table, with reasons still as phrases. `since` and `until` bound a log, and `ids` numbers records.
 
-    A web thread gives `most_rows`, since a centre's whole log would not fit in the server's memory.
+    A download gives `most_rows`, since a centre's whole log would not fit in the server's memory.
     """
     name = readable(viewer, name)
     scope = scope_of(viewer, name, person, bounded=bool(since or until))
@@ -211,6 +212,10 @@ def dossier(viewer: Viewer, person: str) -> bytes:
     personal = [name for name in RIGHTS if name in MODELLED or (name in TABLES and "person" in TABLES[name].by_name)]
     tables = {name: rows_of(name, scope, None, None, False) for name in (*personal, records.GPS_VISITS)}
     tables["standing"] = _of_model(scope, "person", ("standing", "added", "visit_days"))
+    located = Alert.objects.filter(person=resident, located_at__isnull=False)
+    tables["alarm_positions"] = _of_model(located, "person", ("kind", "located_at", "lat", "lon", "accuracy_m"))
+    sensors = Sensor.objects.filter(device__person=resident)
+    tables["hub_sensors"] = _of_model(sensors, "device__person", ("name", "role", "marked_sos", "heard", "battery"))
     changes = Change.objects.filter(alert__person=resident)
     tables["alert_changes"] = _of_model(changes, "alert__kind", ("at", "what", "by", "note")).rename({"person": "kind"})
     if viewer.role == ADMIN:

@@ -1,22 +1,25 @@
 """Files and frames into the registry: all or nothing, and the same file twice changes nothing.
 
-Reading, checking and encoding come first, so that the one transaction is short.
+Reading, checking and encoding come first, and many rows are staged, so that the one transaction is short.
 """
 
 from collections.abc import Mapping
 from contextlib import AbstractContextManager, ExitStack, nullcontext
 from dataclasses import dataclass, field
 from datetime import timedelta
+from typing import Any
 
 import polars as pl
 from django.utils import timezone
 
-from dolbom.service import bulk, logbook
+from dolbom.service import bulk, clock, logbook
 from dolbom.service.access import ADMIN, NURSE, OFFICER, Viewer
 from dolbom.service.config import config
-from dolbom.service.models import Consent, Guardian, Parcel, Record, Resident
+from dolbom.service.lots import lots
+from dolbom.service.models import Consent, Guardian, Parcel, Resident, Volume
 from dolbom.service.models.fields import tidy
-from dolbom.service.registry import consent, records
+from dolbom.service.models.people import current_row
+from dolbom.service.registry import consent, records, staging
 from dolbom.service.registry.admission import REFERS, check_consent, check_ids, check_unused, new_decisions, people_in
 from dolbom.service.registry.revisions import touch
 from dolbom.service.registry.rights import RIGHTS, writable
@@ -39,7 +42,13 @@ class Loading:
     rows: pl.DataFrame
     changed: int = 0
     removed: int = 0
+    records: list[staging.RecordChange] = field(default_factory=list)
+    volumes: list[Volume] = field(default_factory=list)
     writes: list[AbstractContextManager[bulk.Write]] = field(default_factory=list)
+
+    @property
+    def counts(self) -> dict[str, Any]:
+        return {"table": self.table, "rows": len(self.rows), "changed": self.changed, "removed": self.removed}
 
 
 def load(
@@ -79,9 +88,21 @@ def load(
     return loadings
 
 
+def load_and_count(viewer: Viewer, table: str, source: Source, **options: Any) -> dict[str, Any]:
+    """As `load`, for a caller in another process, to whom the rows themselves are of no use."""
+    (done,) = load(viewer, {table: source}, **options)
+    return done.counts
+
+
 def _store(viewer: Viewer, loadings: list[Loading], on_basis: list[Consent]) -> None:
+    changes = staging.Changes(
+        [record for it in loadings for record in it.records], [volume for it in loadings for volume in it.volumes]
+    )
+    people = {it.table: people_in(it.rows) for it in loadings}
+    concerned = {it.person for it in changes.records if it.person and it.row} | {it.person_id for it in changes.volumes}
     with ExitStack() as ready:
         writes = {it.table: [ready.enter_context(write) for write in it.writes] for it in loadings}
+        commit = ready.enter_context(staging.staged(changes))
         with writing():
             for it in loadings:
                 if it.table in logbook.LOGS and on_basis:
@@ -90,9 +111,19 @@ def _store(viewer: Viewer, loadings: list[Loading], on_basis: list[Consent]) -> 
                 for write in writes[it.table]:
                     write()
                 touch(it.table)
-                viewer.log("import", people_in(it.rows), it.table)
+                viewer.log("import", people[it.table], it.table)
+            _check_still_registered(concerned)
+            commit()
     if "consents" in writes:
         consent.finish_erasing()
+
+
+def _check_still_registered(people: set[str]) -> None:
+    """One of them may have been erased while the import was being read or written."""
+    for some in lots(sorted(people), 10_000):
+        registered = Resident.objects.select_for_update(no_key=True).filter(pk__in=some).values_list("pk", flat=True)
+        if erased := set(some) - set(registered):
+            refuse(phrase("bad.not_registered", value=min(erased)))
 
 
 def _plan_consents(viewer: Viewer, loading: Loading, replace: bool | None) -> None:
@@ -153,38 +184,39 @@ def _plan_guardians(viewer: Viewer, loading: Loading, replace: bool | None) -> N
 
 def _plan_records(viewer: Viewer, loading: Loading, replace: bool | None) -> None:
     table, given = loading.table, records.of_frame(loading.table, loading.rows)
-    named = {it.person_id for it in given}
+    named = {it.person for it in given}
     replacing = replace or (replace is None and table in PER_PERSON)
     stored = records.holding_for(table, None if replace or len(named) >= 500 else [it for it in named if it])
-    had = {key: (pk, person, row) for key, pk, person, row in stored.values_list("key", "pk", "person", "row")}
+    had = {key: (person, row) for key, person, row in stored.values_list("key", "person", current_row()).iterator()}
     changed = []
     for record in given:
-        old = had.pop(record.key)[2] if record.key in had else ""
-        record.row = records.merged(old, record.row) if old and not replacing else record.row
-        changed += [record] * (record.row != old)
+        old = had.pop(record.key)[1] if record.key in had else ""
+        row = records.merged(old, record.row) if old and not replacing else record.row
+        if row != old:
+            changed.append(record._replace(row=row) if row != record.row else record)
     if replace and viewer.role == NURSE:
         named = set(viewer.residents().values_list("pk", flat=True))
     whole = replace and viewer.role != NURSE
-    stale = {pk: person for pk, person, _ in had.values() if replacing and (whole or person in named)}
-    loading.changed, loading.removed = len(changed), len(stale)
-    affected = {*(it.person_id for it in changed), *stale.values()}
-    loading.writes += [
-        bulk.deleting(Record, list(stale)),
-        bulk.inserting(changed, ["table", "key"], ["row"]),
-        nullcontext(lambda: review(table, affected)),
+    removed = [
+        staging.RecordChange(table, key, person, "")
+        for key, (person, _) in had.items()
+        if replacing and (whole or person in named)
     ]
+    loading.changed, loading.removed, loading.records = len(changed), len(removed), [*removed, *changed]
+    affected = {it.person for it in loading.records}
+    loading.writes.append(nullcontext(lambda: review(table, affected)))
 
 
 def _plan_log(viewer: Viewer, loading: Loading, replace: bool | None) -> None:
-    table, now, volumes, parcels = loading.table, timezone.now(), [], []
+    table, now, parcels = loading.table, clock.now(), []
     rows = loading.rows.with_columns(C("time").dt.convert_time_zone(config().tz.key))
     rows = _outside_pauses(rows) if table == "fixes" else rows
     for person, own in logbook.not_yet_stored(table, rows):
         loading.changed += len(own)
-        volumes += logbook.volumes_of(table, person, own, now)
+        loading.volumes += logbook.volumes_of(table, person, own, now)
         parcels.append(Parcel(person_id=person, table=table, first=own["time"][0], last=own["time"][-1]))
     days = config().keep_location_days
-    if table == "fixes" and (old := (rows["time"].dt.date() < timezone.localdate() - timedelta(days)).sum()):
+    if table == "fixes" and (old := (rows["time"].dt.date() < clock.today() - timedelta(days)).sum()):
         note(phrase("note.old_fixes", count=old, days=days))
 
     def check_again() -> None:
@@ -193,7 +225,7 @@ def _plan_log(viewer: Viewer, loading: Loading, replace: bool | None) -> None:
         if lacking := theirs - set(allowed.values_list("pk", flat=True)):
             refuse(phrase("bad.no_consent", kind=phrase(f"consent.{kind}"), value=min(lacking)), table)
 
-    loading.writes += [nullcontext(check_again), bulk.inserting(volumes), bulk.inserting(parcels)]
+    loading.writes += [nullcontext(check_again), bulk.inserting(parcels)]
 
 
 def _outside_pauses(fixes: pl.DataFrame) -> pl.DataFrame:

@@ -11,6 +11,8 @@ from django.db.models import QuerySet
 from dolbom.service.config import config
 from dolbom.service.models import Record, Resident
 from dolbom.service.models.fields import digest
+from dolbom.service.models.people import current_row
+from dolbom.service.registry.staging import RecordChange
 from dolbom.tables import TABLES
 from dolbom.tables.schema import Table
 from dolbom.tables.vocabulary import PEOPLE
@@ -38,7 +40,7 @@ def _declared(table: str) -> Table:
     return TABLES["visits" if table == GPS_VISITS else table]
 
 
-def of_frame(table: str, rows: pl.DataFrame) -> list[Record]:
+def of_frame(table: str, rows: pl.DataFrame) -> list[RecordChange]:
     declared = _declared(table)
     names = KEYS.get(table) or declared.key or tuple(declared.by_name)
     identity = declared.filled(rows).select(*names, pl.int_range(pl.len()).over(names).alias("copy"))
@@ -48,10 +50,11 @@ def of_frame(table: str, rows: pl.DataFrame) -> list[Record]:
     keys = (f"{day or ''}:{digest(key)[:24]}" for day, key in zip(fronts, as_json(identity), strict=True))
     people = rows["person"].replace("*", None) if "person" in declared.by_name and "person" in rows else None
     whose = [None] * len(rows) if people is None else people.to_list()
-    return [
-        Record(table=table, key=key, person_id=person, row=row)
-        for key, person, row in zip(keys, whose, as_json(rows), strict=True)
-    ]
+    return [RecordChange(table, key, person, row) for key, person, row in zip(keys, whose, as_json(rows), strict=True)]
+
+
+def json_rows(records: QuerySet[Record]) -> tuple[str, ...]:
+    return tuple(records.order_by("id").values_list(current_row(), flat=True))
 
 
 def merged(old: str, new: str) -> str:
@@ -78,7 +81,7 @@ def from_json(rows: Sequence[str], declared: pl.Schema) -> pl.DataFrame:
 def to_frame(table: str, records: QuerySet[Record], *, ids: bool = False) -> pl.DataFrame:
     """With the required columns, and those others that any row has. `ids` adds each row's `record`."""
     declared = _declared(table)
-    found = list((records if records.ordered else records.order_by("id")).values_list("id", "row"))
+    found = list((records if records.ordered else records.order_by("id")).values_list("id", current_row()))
     schema = declared.schema(config().tz.key)
     needed = pl.DataFrame(schema={it.name: schema[it.name] for it in declared.columns if it.required})
     frame = pl.concat([needed, from_json([row for _, row in found], schema)], how="diagonal")

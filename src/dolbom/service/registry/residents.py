@@ -1,17 +1,17 @@
 """What staff do to one resident's record."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from datetime import date, datetime, timedelta
 
 import polars as pl
-from django.db.models import Q, QuerySet
+from django.db.models import QuerySet
 from django.utils import timezone
 
+from dolbom.kinds import SNOOZABLE
+from dolbom.service import clock
 from dolbom.service.access import ADMIN, CARERS, NURSE, NotFound, Viewer, one
-from dolbom.service.alerts import states
-from dolbom.service.clock import midnight
 from dolbom.service.logbook import VOLUMES_AT_ONCE
-from dolbom.service.models import Alert, Contact, Guardian, Message, Outage, Record, Resident, Snooze, Watch
+from dolbom.service.models import Contact, Guardian, Message, Outage, Record, Resident, Snooze, Watch
 from dolbom.service.registry import importing, records
 from dolbom.service.registry.admission import LONGEST_ID, check_unused
 from dolbom.service.registry.revisions import touch
@@ -22,7 +22,6 @@ from dolbom.tables import pick, refuse
 from dolbom.words import phrase
 
 LONGEST = timedelta(days=366)
-SNOOZABLE = ("insomnia", "repetition", "agitation", "device_silent", "infection_risk", "welfare_gap", "visit_due")
 
 
 def save(viewer: Viewer, person: str, values: Mapping[str, object], *, new: bool = False) -> Resident:
@@ -70,7 +69,10 @@ def remove_row(viewer: Viewer, table: str, record: int) -> None:
 
 
 def set_standing(viewer: Viewer, person: str, standing: str) -> None:
-    """Someone who has moved away or died is no longer watched or listed. Their record stays until it is erased."""
+    """Someone who has moved away or died is no longer watched. Their record stays until it is erased.
+
+    Their open alerts stay too, since each may need an answer all the same.
+    """
     resident = viewer.resident(person)
     pick(dict.fromkeys(Resident.Standing.values), standing, "standing")
     with writing():
@@ -78,8 +80,6 @@ def set_standing(viewer: Viewer, person: str, standing: str) -> None:
         touch("people")
         if standing != Resident.Standing.ACTIVE:
             Watch.objects.filter(person=resident).update(arrived=None)
-            for alert in resident.alerts.exclude(state=Alert.State.RESOLVED):
-                states.close(alert, Alert.Verdict.AWAY, viewer.label)
         viewer.log("standing", [resident.pk], standing)
 
 
@@ -93,33 +93,41 @@ def set_visit_days(viewer: Viewer, person: str, days: int | None) -> None:
 
 
 def away_until(viewer: Viewer, person: str, day: date | None) -> None:
-    """Up to the end of that day, as in hospital, only an SOS or a fall is an alert. None says that they are back."""
-    resident, now = viewer.resident(person), timezone.now()
-    stays = Outage.objects.filter(person=resident, cause=Outage.Cause.AWAY, end__gt=now)
-    end = day and midnight(_soon(day, "until") + timedelta(1))
+    """Up to the end of that day, as in hospital, only an emergency is a new alert. None says that they are back."""
+    resident, now = viewer.resident(person), clock.now()
+    stays = stays_away().filter(person=resident)
+    end = day and clock.midnight(_soon(day, "until") + timedelta(1))
     with writing():
         if not stays.update(end=end or now) and end:
             Outage.objects.create(person=resident, cause=Outage.Cause.AWAY, start=now, end=end)
-        if end:
-            for alert in resident.alerts.filter(~Q(kind__in=states.VITAL), state=Alert.State.OPEN):
-                states.close(alert, Alert.Verdict.AWAY, viewer.label)
         viewer.log("away", [resident.pk], day or "")
 
 
+def stays_away() -> QuerySet[Outage]:
+    """Those that have not ended."""
+    return Outage.objects.filter(cause=Outage.Cause.AWAY, end__gt=clock.now())
+
+
+def last_days_away(people: Collection[str]) -> dict[str, date]:
+    """For those of them who are away now."""
+    ends = stays_away().filter(person__in=people).order_by("end").values_list("person", "end")
+    return {person: timezone.localdate(end - timedelta(seconds=1)) for person, end in ends if end}
+
+
 def _soon(day: date, source: str) -> date:
-    today = timezone.localdate()
+    today = clock.today()
     if not today <= day <= today + LONGEST:
         refuse(phrase("bad.day_between", low=today, high=today + LONGEST), source)
     return day
 
 
 def log_contact(viewer: Viewer, person: str, kind: str, note: str = "", at: datetime | None = None) -> Contact:
-    resident, now = viewer.resident(person), timezone.now()
+    resident, now = viewer.resident(person), clock.now()
     pick(dict.fromkeys(Contact.Kind.values), kind, "kind")
     if kind == Contact.Kind.NOTE and not note.strip():
         refuse(phrase("timeline.blank"), "note")
     if at and not now - 10 * LONGEST <= at <= now + timedelta(minutes=5):
-        refuse(phrase("bad.day_between", low=(now - 10 * LONGEST).date(), high=timezone.localdate()), "at")
+        refuse(phrase("bad.day_between", low=(now - 10 * LONGEST).date(), high=clock.today()), "at")
     with writing():
         viewer.log(kind, [resident.pk])
         return Contact.objects.create(person=resident, kind=kind, note=note, at=at or now, by=viewer.label)
@@ -148,7 +156,7 @@ def decline(viewer: Viewer, person: str, programme: str) -> Snooze:
 def enrol(viewer: Viewer, person: str, programme: str) -> None:
     """They have the programme from today, so it leaves the list at once."""
     resident = viewer.resident(person)
-    add_rows(viewer, "enrolments", [{"person": resident.pk, "programme": programme, "date": timezone.localdate()}])
+    add_rows(viewer, "enrolments", [{"person": resident.pk, "programme": programme, "date": clock.today()}])
     with writing():
         resident.items.filter(programme=programme).delete()
 

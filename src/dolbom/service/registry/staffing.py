@@ -4,9 +4,9 @@ from collections import Counter
 from datetime import date, datetime, timedelta
 
 from django.db.models import QuerySet
-from django.utils import timezone
 
-from dolbom.service.access import ADMIN, CARERS, Viewer, one
+from dolbom.service import clock
+from dolbom.service.access import ADMIN, CARERS, Viewer, active_carers, one
 from dolbom.service.models import Cover, Duty, Resident, User
 from dolbom.service.writes import writing
 from dolbom.tables import refuse
@@ -17,7 +17,7 @@ LONGEST = timedelta(days=3660)
 
 def accounts_by_name() -> dict[str | None, int]:
     """A file's `nurse` is a user name, or else a name that only one carer has."""
-    carers = list(User.objects.filter(role__in=CARERS, is_active=True).values_list("pk", "username", "name"))
+    carers = list(active_carers().values_list("pk", "username", "name"))
     shared = Counter(name for *_, name in carers)
     named: dict[str | None, int] = {name: pk for pk, _, name in carers if name and shared[name] == 1}
     return named | {username: pk for pk, username, _ in carers}
@@ -25,7 +25,7 @@ def accounts_by_name() -> dict[str | None, int]:
 
 def unattended() -> QuerySet[Resident]:
     """Those with no nurse who can sign in and see them."""
-    return Resident.objects.exclude(carer__in=User.objects.filter(role__in=CARERS, is_active=True))
+    return Resident.objects.exclude(carer__in=active_carers())
 
 
 def link_nurses() -> None:
@@ -37,7 +37,7 @@ def link_nurses() -> None:
 
 
 def _carer(username: str) -> User:
-    found = User.objects.filter(username=username.lower(), role__in=CARERS, is_active=True).first()
+    found = active_carers().filter(username=username.lower()).first()
     return found or refuse(phrase("bad.no_carer", value=username))
 
 
@@ -47,15 +47,17 @@ def _in_order(span: timedelta) -> None:
 
 
 def covers(viewer: Viewer) -> QuerySet[Cover]:
-    """Those that have not ended."""
+    """Those that have not ended, of colleagues who can still sign in and see residents."""
     viewer.require(*CARERS)
-    return Cover.objects.filter(end__gte=timezone.localdate()).select_related("nurse", "colleague").order_by("start")
+    coming = Cover.objects.filter(end__gte=clock.today(), colleague__in=active_carers())
+    return coming.select_related("nurse", "colleague").order_by("start")
 
 
 def duties(viewer: Viewer) -> QuerySet[Duty]:
-    """Those that have not ended."""
+    """Those that have not ended, of staff who can still sign in and be alerted."""
     viewer.require(*CARERS)
-    return Duty.objects.filter(end__gte=timezone.now()).select_related("user").order_by("start")
+    coming = Duty.objects.filter(end__gte=clock.now(), user__in=active_carers())
+    return coming.select_related("user").order_by("start")
 
 
 def add_cover(viewer: Viewer, nurse: str, colleague: str, start: date, end: date) -> Cover:

@@ -9,8 +9,9 @@ from django.utils import timezone
 from django.utils.html import format_html, format_html_join
 
 from dolbom.report.rendering import figures_kept_whole
-from dolbom.service import briefs
+from dolbom.service import briefs, clock
 from dolbom.service.alerts.channels import phone_number
+from dolbom.service.models import Notice
 from dolbom.words import Phrase, catalogue, language, phrase, say
 
 register = template.Library()
@@ -26,6 +27,14 @@ def t(*key: str, **values: object) -> str:
 def worded(what: str | Phrase | None) -> str:
     """A phrase, or its JSON as in a reason."""
     return say(json.loads(what) if isinstance(what, str) else what) if what else ""
+
+
+@register.filter
+def told(notice: Notice) -> str:
+    what = phrase(f"notice.{notice.kind}", **notice.facts)
+    if notice.closed:
+        what = phrase(f"ended.{notice.kind}", start=when(notice.opened), end=when(notice.closed), **notice.facts)
+    return say(what)
 
 
 @register.filter
@@ -58,7 +67,7 @@ def when(moment: datetime | None) -> str:
     if not moment:
         return ""
     local = timezone.localtime(moment)
-    return f"{local:%m-%d %H:%M}" if local.year == timezone.localdate().year else f"{local:%Y-%m-%d %H:%M}"
+    return f"{local:%m-%d %H:%M}" if local.year == clock.today().year else f"{local:%Y-%m-%d %H:%M}"
 
 
 @register.filter

@@ -8,10 +8,9 @@ from typing import NamedTuple
 
 import polars as pl
 from django.db import Error
-from django.db.models import Count, F, Sum
-from django.utils import timezone
+from django.db.models import Count, F, Q, Sum
 
-from dolbom.service import logbook
+from dolbom.service import clock, logbook
 from dolbom.service.journal import log, where
 from dolbom.service.lots import lots
 from dolbom.service.models import Alert, Device, Parcel, Resident, Volume, Watch
@@ -34,6 +33,7 @@ class Arrival(NamedTuple):
     last: datetime
     received: datetime
     device: int | None
+    complete_until: datetime | None
 
 
 @dataclass
@@ -51,7 +51,7 @@ class Task:
 
 def turn(table: str, now: datetime | None = None) -> int:
     """Judge some of the logs that have waited longest, and say how many."""
-    now = now or timezone.now()
+    now = now or clock.now()
     tasks = _tasks(table, now)
     if not tasks:
         return 0
@@ -117,6 +117,8 @@ def _affordable(table: str, people: list[str]) -> list[str]:
 
 def _task(watch: Watch, arrivals: list[Arrival], now: datetime) -> Task:
     for arrival in sorted(arrivals):
+        if arrival.device or arrival.complete_until:
+            watch.complete_until = arrival.complete_until
         # An event from a clock that is ahead would make a silence of the hours until then.
         newest = min(arrival.last, arrival.received) if watch.table == "events" else arrival.last
         # The device is back on time, so its row from the future was a stray. It is judged when its time comes.
@@ -129,12 +131,15 @@ def _task(watch: Watch, arrivals: list[Arrival], now: datetime) -> Task:
     last = watch.last or now
     since = min(filter(None, [watch.until, *(it.first for it in arrivals)]), default=last)
     heeded = watch.person.standing == Resident.Standing.ACTIVE and consent.allows(watch.person, watch.table)
-    live = bool(heeded and watch.arrived and watch.arrived - last < BACKLOG)
-    # A device that is emptying its queue has not yet told all, and a file never tells of the time after it.
+    live = bool(heeded and watch.arrived and watch.arrived - clock.doubt() - last < BACKLOG)
+    # A device that is emptying its queue has not yet told all, and a file tells nothing of the time after its end.
     settled = now - (watch.arrived or now) >= ENGINES[watch.table].settling
     complete = (live and settled and last <= now) or (watch.table == "motion" and (settled or not live))
     case = Case(watch.person_id, since, last, _profile(watch))
-    return Task(watch, arrivals, case, live, now if complete else None)
+    if live and watch.arrived and clock.doubt():  # our clock may be ahead, so the device's own measures the silence
+        now = min(now, last + (now - watch.arrived))
+    until = now if complete else None
+    return Task(watch, arrivals, case, live, until if live else until or watch.complete_until)
 
 
 def _profile(watch: Watch) -> bytes | None:
@@ -170,7 +175,8 @@ def _store(table: str, tasks: list[Task], now: datetime) -> None:
     with writing():
         stored, judged = defaultdict(list), []
         oldest = min(it.case.since for it in tasks) - 2 * findings.FOLLOWED
-        for alert in Alert.objects.filter(table=table, person__in=[it.case.person for it in tasks], end__gte=oldest):
+        theirs = Alert.objects.filter(table=table, key=None, person__in=[it.case.person for it in tasks])
+        for alert in theirs.filter(Q(end__gte=oldest) | Q(ongoing=True)):
             stored[alert.person_id].append(alert)
         devices = Device.objects.filter(pk__in=[it.watch.device_id or 0 for it in tasks], revoked=None)
         in_use = set(devices.values_list("pk", flat=True))
@@ -182,6 +188,8 @@ def _store(table: str, tasks: list[Task], now: datetime) -> None:
                 "device": None,
                 "attempts": 0,
                 "problem": task.problem,
+                "complete_until": watch.complete_until,
+                "moved": watch.moved if task.problem else case.moved,
             }
             state |= {"arrived": watch.arrived, "device": watch.device_id} if watch.device_id in in_use else {}
             state |= (
@@ -192,7 +200,7 @@ def _store(table: str, tasks: list[Task], now: datetime) -> None:
             if Watch.objects.filter(pk=watch.pk, turn=watch.turn).update(turn=watch.turn + 1, **state):
                 judged += [it.pk for it in task.arrivals]
                 if not task.problem:
-                    findings.reconcile(case.person, table, task.found, stored[case.person], case.since, until, now)
+                    findings.reconcile(case, table, task.found, stored[case.person], until, now)
         for ids in lots(judged):
             Parcel.objects.filter(pk__in=ids).update(judged=True)
 

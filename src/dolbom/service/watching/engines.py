@@ -9,19 +9,23 @@ import polars as pl
 from django.utils import timezone
 
 from dolbom import home, tracks
+from dolbom.brief import silence
 from dolbom.brief.falls import LEAD_IN
+from dolbom.home.activity import movements
 from dolbom.service import clock, logbook
 from dolbom.service.config import config
-from dolbom.service.models import Alert
+from dolbom.service.lots import lots
+from dolbom.service.models import Alert, Watch
 from dolbom.service.registry import records
 from dolbom.service.watching import outages
 from dolbom.service.watching.schedule import SKEW
-from dolbom.tables import FINDINGS
+from dolbom.tables import FINDINGS, collecting_notes
 from dolbom.tables.limits import LIMITS
 from dolbom.tracks.outings import SILENCE
 
 C = pl.col
 DAY = timedelta(days=1)
+HOMES_AT_ONCE = 20
 TRACK_DAYS, TRACK_ROWS = 60, 1_000_000  # of history: twice what the habits remember
 
 
@@ -29,18 +33,19 @@ TRACK_DAYS, TRACK_ROWS = 60, 1_000_000  # of history: twice what the habits reme
 class Case:
     """One person's log, which has changed or grown from `since` on and has its `last` row then.
 
-    The engine may leave a newer `profile`.
+    The engine may leave a newer `profile`, and for a home when it last `moved`.
     """
 
     person: str
     since: datetime
     last: datetime
     profile: bytes | None = None
+    moved: datetime | None = None
 
 
 def _so_far(cases: Sequence[Case]) -> pl.Expr:
     """Not a stray row from the future, which would pass for a return. Rows that have only just come may stay."""
-    ends = {it.person: (max(it.last, timezone.now()) + SKEW).timestamp() for it in cases}
+    ends = {it.person: (max(it.last, clock.now()) + SKEW).timestamp() for it in cases}
     return C("time").dt.epoch("s") <= C("person").replace_strict(ends, return_dtype=pl.Float64)
 
 
@@ -67,11 +72,10 @@ def _from_motion(cases: Sequence[Case], until: datetime | None) -> pl.DataFrame:
 
 def _from_events(cases: Sequence[Case], until: datetime | None) -> pl.DataFrame:
     """A profile stands a day or two back, so that late rows seldom make the whole log be read again."""
-    profiles = {it.person: profile for it in cases if (profile := _usable(it))}
-    stood = {person: datetime.fromtimestamp(profile.until, config().tz) for person, profile in profiles.items()}
-    since = {it.person: stood[it.person] - DAY if it.person in stood else None for it in cases}
-    events, given = of_homes(since, until or timezone.now())
+    events, profiles, given = _resumed(cases, until or clock.now())
+    stood = {person: _moment(profile.until) for person, profile in profiles.items()}
     found = home.detect(events, profiles=profiles, until=until, **given)
+    _note_movement(cases, events, profiles)
 
     moving_to: dict[datetime, list[Case]] = {}
     for case in cases:
@@ -88,6 +92,38 @@ def _from_events(cases: Sequence[Case], until: datetime | None) -> pl.DataFrame:
     return found
 
 
+def _moment(seconds: float) -> datetime:
+    return datetime.fromtimestamp(seconds, config().tz)
+
+
+def _resumed(cases: Sequence[Case], until: datetime) -> tuple[pl.DataFrame, dict[str, home.Profile], dict[str, Any]]:
+    """The events that follow each home's profile, the profiles, and the other options with which they are judged."""
+    profiles = {it.person: profile for it in cases if (profile := _usable(it))}
+    since: dict[str, datetime | None] = {it.person: None for it in cases}
+    since |= {person: _moment(profile.until) - DAY for person, profile in profiles.items()}
+    events, given = of_homes(since, until)
+    return events, profiles, given
+
+
+def _note_movement(cases: Sequence[Case], events: pl.DataFrame, profiles: dict[str, home.Profile]) -> None:
+    moved = {person: _moment(seconds) for person, it in profiles.items() if (seconds := it.home["moved"][0])}
+    moved |= dict(movements(events).group_by("person").agg(C("time").max()).rows())
+    for case in cases:
+        case.moved = moved.get(case.person)
+
+
+def who_went_out(people: Sequence[str], now: datetime) -> list[str]:
+    """Those whose last movement at home was through an exit."""
+    gone: list[str] = []
+    for some in lots(list(people), HOMES_AT_ONCE):
+        stored = Watch.objects.filter(table="events", person__in=some).values_list("person", "profile")
+        cases = [Case(person, now, now, bytes(profile) if profile else None) for person, profile in stored]
+        with collecting_notes():
+            events, profiles, given = _resumed(cases, now)
+            gone += silence.who_went_out(events, profiles=profiles, **given)
+    return gone
+
+
 def of_homes(since: dict[str, datetime | None], until: datetime) -> tuple[pl.DataFrame, dict[str, Any]]:
     """Each home's events from its own moment on, and the options with which they are judged."""
     events, heartbeats = _judgeable(since, until)
@@ -97,7 +133,7 @@ def of_homes(since: dict[str, datetime | None], until: datetime) -> tuple[pl.Dat
         "false_alerts": false_alerts(list(since)),
     }
     given: dict[str, Any] = {name: rows for name, rows in tables.items() if len(rows)}
-    given |= {"false_alerts_per_month": config().false_alerts_per_month, "outages": outages.of(since, timezone.now())}
+    given |= {"false_alerts_per_month": config().false_alerts_per_month, "outages": outages.of(since, clock.now())}
     return events, given
 
 

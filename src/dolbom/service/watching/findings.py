@@ -4,42 +4,50 @@ from collections.abc import Sequence
 from datetime import datetime, timedelta
 from typing import Any
 
+from dolbom.kinds import KINDS, Priority
 from dolbom.service.alerts import states
 from dolbom.service.models import Alert, Change
+from dolbom.service.watching.engines import Case
 
 Finding = dict[str, Any]
 FOLLOWED = timedelta(days=7)  # after its end, as when the return from an outing is recorded
 ANSWER_LASTS, GOING_ON = timedelta(hours=6), timedelta(minutes=30)
-FIELDS = ("start", "end", "raised_at", "score", "reason")
+FIELDS = ("start", "end", "raised_at", "score", "reason", "ongoing", "cause")
 
 
 def reconcile(
-    person: str,
-    table: str,
-    found: Sequence[Finding],
-    stored: list[Alert],
-    since: datetime,
-    until: datetime,
-    now: datetime,
+    case: Case, table: str, found: Sequence[Finding], stored: list[Alert], until: datetime, now: datetime
 ) -> None:
-    """Inside a transaction. The log is new from `since` on, and has been judged `until` then."""
-    unmatched = [it for it in found if max(it["end"], it["raised_at"]) >= since - FOLLOWED]
+    """Inside a transaction. The log is new from `case.since` on, and has been judged `until` then."""
+    oldest = min([case.since - FOLLOWED, *(it.end for it in stored if it.ongoing)])
+    unmatched = [it for it in found if max(it["end"], it["raised_at"]) >= oldest]
     # Late rows can move an episode's edges, and it is still the same episode.
     for same in (_identical, _overlapping):
         for finding in list(unmatched):
-            if alert := next((it for it in stored if it.kind == finding["kind"] and same(it, finding)), None):
+            alike = (it for it in stored if (it.kind, it.cause) == (finding["kind"], finding["cause"]))
+            if alert := next((it for it in alike if same(it, finding)), None):
                 stored.remove(alert)
                 unmatched.remove(finding)
                 _follow(alert, finding, now)
     for finding in unmatched:
-        if max(finding["end"], finding["raised_at"]) >= since:
+        if max(finding["end"], finding["raised_at"]) >= case.since:
             facts = {name: finding[name] for name in FIELDS}
-            states.admit(Alert(person_id=person, table=table, kind=finding["kind"], **facts), now)
+            states.admit(Alert(person_id=case.person, table=table, kind=finding["kind"], **facts), now)
     for alert in stored:
-        if since < alert.raised_at <= until and not alert.withdrawn:
-            # Its alert stays as it is: a person may be on the way, and a person closes it.
+        if case.since < alert.raised_at <= until and not alert.withdrawn:
+            # Its alert stays open: a person may be on the way, and a person closes it.
             Alert.objects.filter(pk=alert.pk).update(withdrawn=True)
             Change.objects.create(alert=alert, at=now, what="withdrawn")
+            alert.withdrawn = True
+        if alert.ongoing and _has_ended(alert, case):
+            states.mark_over(alert)
+
+
+def _has_ended(alert: Alert, case: Case) -> bool:
+    """For a home's silence that was not found again, as when it began before the profile from which judging goes on."""
+    if alert.kind == "inactivity":
+        return case.moved is not None and case.moved > alert.start and (alert.withdrawn or case.moved >= alert.end)
+    return alert.kind == "device_silent" and (alert.withdrawn or case.last > alert.end)
 
 
 def _identical(alert: Alert, finding: Finding) -> bool:
@@ -54,15 +62,19 @@ def _overlapping(alert: Alert, finding: Finding) -> bool:
 
 def _follow(alert: Alert, finding: Finding, now: datetime) -> None:
     changes = {name: finding[name] for name in FIELDS if finding[name] != getattr(alert, name)}
-    if changes or alert.withdrawn:
-        went_on, level = finding["end"] > alert.end, states.urgency(alert)
-        Alert.objects.filter(pk=alert.pk).update(withdrawn=False, **changes)
-        if went_on:
-            alert.refresh_from_db()  # somebody may have answered it just now
-            # As when a phone's queue tells first of yesterday, and then that the outing is not over.
-            now_urgent = alert.state == Alert.State.OPEN and states.urgency(alert) < level
-            if alert.verdict in states.UNASKED or now_urgent or _outlasts_its_answer(alert, now):
-                states.admit(alert, now)
+    if not (changes or alert.withdrawn):
+        return
+    went_on = finding["end"] > alert.end
+    Alert.objects.filter(pk=alert.pk).update(withdrawn=False, **changes)
+    alert.refresh_from_db()  # somebody may have answered it just now
+    if went_on:
+        # As when a phone's queue tells first of yesterday, and then that the outing is not over.
+        now_urgent = alert.state == Alert.State.OPEN and states.priority(alert, now) < alert.priority
+        unanswered = alert.verdict in states.UNASKED or (alert.verdict == Alert.Verdict.ENDED and alert.ongoing)
+        if unanswered or now_urgent or _outlasts_its_answer(alert, now):
+            states.admit(alert, now)
+    if alert.ongoing is False:
+        states.mark_over(alert)
 
 
 def _outlasts_its_answer(alert: Alert, now: datetime) -> bool:
@@ -70,7 +82,8 @@ def _outlasts_its_answer(alert: Alert, now: datetime) -> bool:
 
     Somebody does know of it, so nobody is woken.
     """
-    going_on = alert.kind in states.URGENT and now - alert.end < GOING_ON and not states.came_back(alert)
+    is_urgent = KINDS[alert.kind].priority != Priority.ROUTINE
+    going_on = is_urgent and alert.ongoing is not False and now - alert.end < GOING_ON
     if alert.state == Alert.State.OPEN or not going_on or states.in_daytime(now) > now:
         return False
     return not alert.changes.filter(what=alert.state, at__gt=alert.end - ANSWER_LASTS).exists()

@@ -3,10 +3,11 @@
 from collections.abc import Collection
 from datetime import datetime, timedelta
 
-from django.db.models import Max, Q
+from django.db.models import Exists, Max, OuterRef, Q
+from django.utils import timezone
 
 from dolbom.service.config import config
-from dolbom.service.models import Device, Outage, Pulse
+from dolbom.service.models import Device, Outage, Pulse, Watch
 from dolbom.service.writes import writing
 
 Cause = Outage.Cause
@@ -21,8 +22,22 @@ def beat(name: str, now: datetime) -> None:
     with writing():
         last = Pulse.objects.select_for_update().filter(name=name).first()
         if last and name in (Cause.SERVER, Cause.BROKER) and now - last.at > NOTICED:
-            Outage.objects.create(cause=name, start=last.at, end=now)
+            Outage.objects.create(cause=name, start=last.at, end=now, confirmed=name != Cause.SERVER)
         Pulse(name, now).put()
+
+
+def said(moment: datetime) -> str:
+    """As reasons give times."""
+    return f"{timezone.localtime(moment):%m-%d %H:%M}"
+
+
+def time_heard(outages: list[Span], start: datetime, end: datetime) -> timedelta:
+    """How much of the time from `start` to `end` lay in none of the outages."""
+    heard, reached = timedelta(0), start
+    for began, ended in sorted([*outages, (end, end)]):
+        heard += max(min(began, end) - reached, timedelta(0))
+        reached = max(reached, ended)
+    return heard
 
 
 def check_network(now: datetime) -> None:
@@ -38,9 +53,13 @@ def check_network(now: datetime) -> None:
 
 
 def of(people: Collection[str], now: datetime, *, ours: bool = False) -> dict[str, list[Span]]:
-    """Each person's, with those that are still going on. `ours` leaves out a hub's."""
+    """Each person's, with those that are still going on. `ours` leaves out those of their own devices."""
     stored = Outage.objects.filter(Q(person=None) | Q(person__in=people))
-    stored = stored.exclude(cause=Cause.HUB) if ours else stored
+    if ours:
+        stored = stored.exclude(cause__in=(Cause.HUB, Cause.MASS))
+    else:  # phones that fall silent together say nothing of their owners' homes
+        reporting = Watch.objects.filter(table="events", person=OuterRef("person"), device=OuterRef("device"))
+        stored = stored.filter(~Q(cause=Cause.MASS) | Q(device=None) | Exists(reporting))
     spans: list[tuple[str | None, str, datetime, datetime | None]]
     spans = list(stored.values_list("person", "cause", "start", "end"))
     # A machine that has just woken may judge before it has recorded its sleep.

@@ -5,13 +5,14 @@ from datetime import timedelta
 
 from django.db.models import F
 from django.db.models.functions import Least
-from django.utils import timezone
 
+from dolbom.service import clock
 from dolbom.service.models import Watch
 
 # Rows that are older than this when they arrive are history: they say nothing of the present, and alert nobody.
 BACKLOG = timedelta(days=3)
 SKEW = timedelta(minutes=5)  # a clock may be so far ahead and still be believed
+AHEAD = timedelta(days=1)  # a row that is dated further ahead is not taken
 SHAPES = {"zones": "fixes", "sensors": "events", "false_alerts": "events"}
 
 
@@ -20,4 +21,4 @@ def review(table: str, people: Collection[str | None]) -> None:
     if table in SHAPES and people:
         watches = Watch.objects.filter(table=SHAPES[table], last__isnull=False)
         watches = watches if None in people or len(people) > 10_000 else watches.filter(person__in=people)
-        watches.update(due=timezone.now(), turn=F("turn") + 1, profile=None, until=Least("until", "last"))
+        watches.update(due=clock.now(), turn=F("turn") + 1, profile=None, until=Least("until", "last"))

@@ -20,4 +20,5 @@ urlpatterns = [
     path("residents/zones/<path:person>", zones.zones),
     path("residents/devices/<path:person>", devices.devices),
     path("residents/arrival/<int:device>", devices.arrival),
+    path("residents/test-press/<int:device>", devices.test_press),
 ]

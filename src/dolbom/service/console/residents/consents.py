@@ -4,8 +4,8 @@ from django import forms
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
-from django.utils import timezone
 
+from dolbom.service import clock
 from dolbom.service.access import CARERS, Viewer
 from dolbom.service.console.forms import Day, Form, attempt, choices, form_for, get_or_post
 from dolbom.service.console.residents import tabs
@@ -23,7 +23,7 @@ class Agreement(Form):
     state = forms.ChoiceField(choices=choices("agreed", consent.IN_FORCE))
     given_by = forms.CharField(max_length=100, required=False)
     basis = forms.CharField(max_length=300)
-    date = Day(initial=timezone.localdate)
+    date = Day(initial=clock.today)
 
 
 @get_or_post

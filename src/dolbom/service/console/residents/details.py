@@ -6,16 +6,16 @@ from django import forms
 from django.forms.models import model_to_dict
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
-from django.utils import timezone
 from django.views.decorators.http import require_safe
 
+from dolbom.service import clock
 from dolbom.service.access import ADMIN, CARERS, Viewer
 from dolbom.service.config import config
 from dolbom.service.console.forms import Day, Form, attempt, carers, choices, done, form_for, get_or_post
 from dolbom.service.console.residents import tabs
-from dolbom.service.downloads import download
+from dolbom.service.downloads import dossier
 from dolbom.service.models import Resident
-from dolbom.service.registry import exporting, residents
+from dolbom.service.registry import residents
 from dolbom.service.web import page
 from dolbom.words import phrase, say
 
@@ -108,7 +108,7 @@ def details(request: HttpRequest, viewer: Viewer, person: str) -> HttpResponse:
 @require_safe
 @page(*CARERS)
 def export(request: HttpRequest, viewer: Viewer, person: str) -> HttpResponse:
-    return download(f"{person.replace('/', '-')}-{timezone.localdate()}.zip", exporting.dossier(viewer, person))
+    return dossier(viewer, person, f"{person.replace('/', '-')}-{clock.today()}.zip")
 
 
 @get_or_post

@@ -1,20 +1,17 @@
 """A resident's guardians, and whether a message reaches them."""
 
 from django import forms
-from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_safe
 
 from dolbom.service.access import CARERS, Viewer, one
-from dolbom.service.alerts.setup import send_test
+from dolbom.service.alerts.setup import latest_tests, send_test
 from dolbom.service.console.forms import Form, attempt, form_for, get_or_post, row_to
 from dolbom.service.console.residents import tabs
 from dolbom.service.models import Message, Resident
 from dolbom.service.registry import residents
 from dolbom.service.web import page
-
-TESTS_SHOWN = 5
 
 
 class GuardianForm(Form):
@@ -26,12 +23,7 @@ class GuardianForm(Form):
 
 
 def _tests(resident: Resident) -> dict[str, object]:
-    sent: QuerySet[Message] = Message.objects.filter(guardian__person=resident, alert=None)
-    latest = list(sent.select_related("guardian", "channel").order_by("-id")[:TESTS_SHOWN])
-    return {
-        "tests": latest,
-        "pending": any(it.state in (Message.State.WAITING, Message.State.SENDING) for it in latest),
-    }
+    return latest_tests(Message.objects.filter(guardian__person=resident))
 
 
 @get_or_post

@@ -7,9 +7,9 @@ from django.core.paginator import Paginator
 from django.db.models import OuterRef, Q, QuerySet, Subquery
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
-from django.utils import timezone
 from django.views.decorators.http import require_safe
 
+from dolbom.service import clock
 from dolbom.service.access import ADMIN, CARERS, Viewer
 from dolbom.service.console.forms import Form, carers, choices
 from dolbom.service.models import Alert, Contact, Device, Outage, Resident
@@ -23,7 +23,7 @@ UNRESOLVED = Alert.objects.filter(state__in=(Alert.State.OPEN, Alert.State.ACKNO
 
 def _filters() -> dict[str, Q]:
     active = Q(standing=Resident.Standing.ACTIVE)
-    away = Outage.objects.filter(cause=Outage.Cause.AWAY, end__gt=timezone.now())
+    away = Outage.objects.filter(cause=Outage.Cause.AWAY, end__gt=clock.now())
     return {
         "active": active,
         "alerted": active & Q(pk__in=UNRESOLVED.values("person")),

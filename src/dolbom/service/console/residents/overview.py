@@ -12,7 +12,7 @@ from django.shortcuts import render
 from django.utils import timezone
 from django.views.decorators.http import require_safe
 
-from dolbom.service import analysis, logbook
+from dolbom.service import analysis, clock, logbook
 from dolbom.service.access import CARERS, Viewer
 from dolbom.service.console import maps
 from dolbom.service.console.forms import Day, Form, Moment, attempt, choices, form_for, get_or_post
@@ -83,7 +83,7 @@ def _fragment(
 @page(*CARERS)
 def track(request: HttpRequest, viewer: Viewer, person: str) -> HttpResponse:
     span = logbook.span("fixes", viewer.resident(person).pk)
-    form = Dated({"day": timezone.localdate()} | request.GET.dict())
+    form = Dated({"day": clock.today()} | request.GET.dict())
 
     def work() -> object:
         return form.is_valid() and analysis.ask("pictures.track", person, form.cleaned_data["day"])

@@ -1,17 +1,16 @@
 """What each of a resident's pages shares."""
 
-from datetime import date, timedelta
+from datetime import date
 from typing import Any
 from urllib.parse import quote
 
-from django.db.models import Max
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.shortcuts import render
-from django.utils import timezone
 
 from dolbom.service.access import Viewer
 from dolbom.service.console.forms import done
-from dolbom.service.models import Outage, Resident
+from dolbom.service.models import Resident
+from dolbom.service.registry import residents
 
 TABS = ("overview", "details", "consent", "guardians", "zones", "devices")
 
@@ -21,14 +20,15 @@ def address(tab: str, resident: Resident) -> str:
 
 
 def away_until(resident: Resident) -> date | None:
-    end = resident.outages.filter(cause=Outage.Cause.AWAY, end__gt=timezone.now()).aggregate(end=Max("end"))["end"]
-    return timezone.localdate(end - timedelta(seconds=1)) if end else None
+    return residents.last_days_away([resident.pk]).get(resident.pk)
 
 
 def show(request: HttpRequest, viewer: Viewer, resident: Resident, tab: str, **facts: Any) -> HttpResponse:
     viewer.log("view", [resident.pk], tab)
     tabs = [(it, address(it, resident)) for it in TABS]
     shared = {"resident": resident, "tab": tab, "tabs": tabs, "away": away_until(resident)}
+    if resident.standing != Resident.Standing.ACTIVE:
+        shared["has_devices_to_collect"] = resident.devices.filter(revoked=None).exists()
     return render(request, f"console/residents/{tab}.html", shared | facts)
 
 

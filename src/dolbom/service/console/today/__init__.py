@@ -10,6 +10,7 @@ urlpatterns = [
     path("today/news", listing.news),
     path("today/put-off", listing.put_off),
     path("today/unjudged", listing.unjudged),
+    path("today/outages/<int:notice>", listing.outage),
     path("today/alerts/<int:alert>", listing.history),
     path("today/alerts/<int:alert>/answer", answers.answer),
     path("today/contact", answers.contact),

@@ -4,10 +4,9 @@ from datetime import timedelta
 
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
-from django.utils import timezone
 from django.views.decorators.http import require_POST
 
-from dolbom.service import rounds
+from dolbom.service import clock, rounds
 from dolbom.service.access import CARERS, Viewer
 from dolbom.service.alerts import states
 from dolbom.service.console.forms import attempt, done
@@ -68,7 +67,7 @@ def snooze(request: HttpRequest, viewer: Viewer) -> HttpResponse:
         if _given(request, "do") == "decline":
             made = residents.decline(viewer, person, _given(request, "programme"))
         else:
-            made = residents.snooze(viewer, person, _given(request, "kind"), timezone.localdate() + SNOOZE)
+            made = residents.snooze(viewer, person, _given(request, "kind"), clock.today() + SNOOZE)
         return _part(request, "snoozed", snooze=made)
     return _refused(request)
 

@@ -5,22 +5,26 @@ from datetime import timedelta
 from typing import Any
 
 from django.core.paginator import Paginator
+from django.db.models import Q
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_safe
 
-from dolbom.brief.ranking import KINDS
+from dolbom.kinds import KINDS
 from dolbom.service import attention, health, rounds
-from dolbom.service.access import ADMIN, CARERS, NURSE, OFFICER, Viewer
-from dolbom.service.console import lookout
+from dolbom.service.access import ADMIN, CARERS, NURSE, OFFICER, Viewer, one
+from dolbom.service.alerts import notices, whereabouts
+from dolbom.service.console import lookout, maps
 from dolbom.service.console.today.papers import Build, filters, months, state_of_brief
 from dolbom.service.console.welfare import programme_names
-from dolbom.service.models import Alert, Resident
+from dolbom.service.models import Alert, Notice, Resident
 from dolbom.service.templatetags.console import when
+from dolbom.service.watching import mass_outages
 from dolbom.service.web import page
 from dolbom.words import phrase, say
 
 A_PAGE, URGENCIES = 25, ("now", "today", "week")
+NAMED = 5  # in a warning above the list
 BEHIND = timedelta(seconds=20)
 
 
@@ -31,7 +35,12 @@ def _list(request: HttpRequest, viewer: Viewer, *, again: bool) -> dict[str, Any
     selected = [group for group in groups if chosen["urgency"] in ("", group[0].urgency)]
     shown = Paginator(selected, A_PAGE).get_page(request.GET.get("page"))
     present = {it.kind for it in found} | {chosen["kind"]}
+    to_collect = rounds.with_devices_to_collect(viewer)
+    rounds.log_seen(viewer, "today", (it.pk for it in to_collect[:NAMED]), again=again)
     return state_of_brief(viewer) | {
+        "notices": notices.recent(viewer).filter(Q(kind=Notice.Kind.MASS_OUTAGE) | Q(closed__isnull=False))[:NAMED],
+        "to_collect": to_collect[:NAMED],
+        "more_to_collect": len(to_collect[NAMED:]),
         "page": shown,
         "cards": rounds.cards(viewer, list(shown), again=again),
         "chosen": chosen,
@@ -76,8 +85,19 @@ def news(request: HttpRequest, viewer: Viewer) -> HttpResponse:
 @page(*CARERS)
 def history(request: HttpRequest, viewer: Viewer, alert: int) -> HttpResponse:
     row, changes, deliveries = rounds.history(viewer, alert)
-    facts = {"row": row, "changes": changes, "deliveries": deliveries, "alone": True}
+    facts: dict[str, Any] = {"row": row, "changes": changes, "deliveries": deliveries, "alone": True}
+    if row.line.alert and (where := whereabouts.latest(row.line.alert)):
+        facts |= {"where": where, "drawn": whereabouts.drawing(row.line.alert, where), "ground": maps.ground()}
     return render(request, "console/today/alert.html", facts)
+
+
+@require_safe
+@page(*CARERS)
+def outage(request: HttpRequest, viewer: Viewer, notice: int) -> HttpResponse:
+    found = one(Notice.objects.filter(kind=Notice.Kind.MASS_OUTAGE), notice)
+    shown = Paginator(mass_outages.affected(viewer, found), 4 * A_PAGE).get_page(request.GET.get("page"))
+    viewer.log("today", [it.person_id for it in shown], "outage")
+    return render(request, "console/today/notice.html", {"notice": found, "page": shown})
 
 
 @require_safe

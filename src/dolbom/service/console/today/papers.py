@@ -10,11 +10,10 @@ from django.core.exceptions import BadRequest
 from django.db.models import Q
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
-from django.utils import timezone
 from django.views.decorators.http import require_POST, require_safe
 
 from dolbom.risk.diseases import DISEASES
-from dolbom.service import briefs, monthly, rounds
+from dolbom.service import briefs, clock, monthly, rounds
 from dolbom.service.access import ADMIN, CARERS, NURSE, OFFICER, Viewer
 from dolbom.service.console.forms import Day, Form, attempt, choices, typed
 from dolbom.service.downloads import download
@@ -40,7 +39,7 @@ def filters(request: HttpRequest) -> dict[str, str]:
 
 def months() -> list[str]:
     """This one, and those of the two years before it."""
-    firsts = [timezone.localdate().replace(day=1)]
+    firsts = [clock.today().replace(day=1)]
     while len(firsts) <= 24:
         firsts.append((firsts[-1] - timedelta(1)).replace(day=1))
     return [f"{it:%Y-%m}" for it in firsts]
@@ -57,7 +56,7 @@ def state_of_brief(viewer: Viewer) -> dict[str, Any]:
     since = Q(created__gt=brief.built) if brief else Q()
     job = Job.objects.filter(since, kind__in=("brief", "night")).order_by("id").last()
     unchecked = [phrase(f"section.{it['name']}") for it in sections if it["missing"]]
-    return {"brief": brief, "sections": sections, "unchecked": unchecked, "job": job, "day": timezone.localdate()}
+    return {"brief": brief, "sections": sections, "unchecked": unchecked, "job": job, "day": clock.today()}
 
 
 @require_POST
@@ -75,12 +74,12 @@ def build(request: HttpRequest, viewer: Viewer) -> HttpResponse:
 @require_safe
 @page(ADMIN, NURSE, OFFICER)
 def round_(request: HttpRequest, viewer: Viewer) -> HttpResponse:
-    groups = rounds.grouped(viewer, rounds.entries(viewer), **filters(request))
+    groups = rounds.without_the_away(rounds.grouped(viewer, rounds.entries(viewer), **filters(request)))
     facts = state_of_brief(viewer) | {
         "cards": rounds.cards(viewer, groups[:MOST_PRINTED], action="print_round"),
         "unlisted": max(len(groups) - MOST_PRINTED, 0),
         "anything": True,  # even an empty sheet says that there is no brief
-        "now": timezone.now(),
+        "now": clock.now(),
     }
     return render(request, "console/today/round.html", facts)
 

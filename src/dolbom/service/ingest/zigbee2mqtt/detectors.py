@@ -1,0 +1,71 @@
+"""Smoke, gas, carbon monoxide, leak and fall detectors, which alarm when a field comes on."""
+
+from typing import TypedDict
+
+from dolbom.service.ingest.zigbee2mqtt.fields import (
+    CARBON_MONOXIDE,
+    GAS,
+    MOST_FIELDS,
+    SMOKE,
+    UNNAMED_HAZARD,
+    Contents,
+    Level,
+    Topic,
+)
+from dolbom.service.ingest.zigbee2mqtt.readings import Alarm
+from dolbom.service.ingest.zigbee2mqtt.timing import Arrival
+
+# A self-test takes under a minute. The hub may repeat `test: true` for ever, and that must not hide a later fire.
+LONGEST_SELF_TEST_S = 120
+# A second field for the same hazard that comes on this soon after the first is the same alarm.
+ONE_ALARM_S = 60
+
+# A fall radar also reports a self-test, but that never imitates a fall.
+_SET_OFF_BY_SELF_TEST = frozenset({SMOKE, GAS, CARBON_MONOXIDE, UNNAMED_HAZARD})
+
+
+class DetectorState(TypedDict, total=False):
+    on: list[str]  # fields that are in alarm, and have been reported
+    alarmed: list[float | None]  # clocks of the last alarm
+    sent: float | None  # `last_seen` of the last message that changed `on`
+    test_began: list[float | None]  # clocks of the first message of the self-test that is running
+
+
+def read(contents: Contents, state: DetectorState, arrival: Arrival) -> list[Alarm]:
+    """Update `state`, and return the alarms that begin with this message."""
+    if arrival.retained and arrival.was_sent_by(state.get("sent")):
+        return []
+    is_testing = _update_self_test(contents, state, arrival)
+    signals = contents.of(Topic.HAZARD)
+    was_on = state.get("on", [])
+    cleared = {signal.name for signal in signals if signal.level is Level.OFF}
+    now_on = [name for name in was_on if name not in cleared]
+    just_raised = set()
+    if arrival.is_within(ONE_ALARM_S, state.get("alarmed")):
+        just_raised = {signal.alarm for signal in signals if signal.name in now_on}
+
+    alarms = []
+    for signal in signals:
+        if signal.level is Level.OFF or signal.alarm is None or signal.name in now_on:
+            continue
+        if is_testing and signal.alarm in _SET_OFF_BY_SELF_TEST:
+            continue
+        now_on.append(signal.name)
+        if signal.alarm not in just_raised and signal.alarm not in alarms:
+            alarms.append(signal.alarm)
+
+    if now_on != was_on:
+        state["on"] = now_on[-MOST_FIELDS:]
+        state["sent"] = arrival.sent
+    if alarms:
+        state["alarmed"] = arrival.clocks()
+    return alarms
+
+
+def _update_self_test(contents: Contents, state: DetectorState, arrival: Arrival) -> bool:
+    """Return whether a self-test has just begun."""
+    if not contents.shows(Topic.SELF_TEST):
+        state.pop("test_began", None)
+        return False
+    began = state.setdefault("test_began", arrival.clocks())
+    return arrival.is_within(LONGEST_SELF_TEST_S, began)
