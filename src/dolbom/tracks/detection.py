@@ -1,25 +1,27 @@
-"""From fixes to findings. Nothing is raised on the strength of a later fix."""
+"""From fixes to findings. Nothing is raised on the strength of a later fix.
 
-from collections.abc import Iterator
-from datetime import datetime, timedelta
-from typing import Any, NamedTuple
+Modules with kernels are imported by the functions that need them, since that loads Numba.
+"""
+
+import math
+from collections.abc import Iterable, Iterator, Mapping
+from datetime import datetime
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 import polars as pl
 
 from dolbom import progress
-from dolbom.geo import Floats
-from dolbom.tables import Frame, encoded, read_together
-from dolbom.tables.times import on_clock_of
-from dolbom.tracks.order import SAME_MOMENT, in_order, real
-from dolbom.tracks.outings import left_zone
-from dolbom.tracks.walker import Walker, walkers
-from dolbom.tracks.zones import SHAPES, measure
+from dolbom.tables import FINDINGS, Frame, note_count, refuse, tally
+from dolbom.tracks.checkpoints import Checkpoint, HistoryNeeded
+from dolbom.tracks.inputs import Inputs, read_inputs
+from dolbom.tracks.order import in_order
+from dolbom.tracks.outings import left_zone, raised
+from dolbom.tracks.zones import SHAPES, is_outside, is_sharp, looks_swapped
 from dolbom.words import phrase
 
-C = pl.col
-SAME_PATTERN, SAME_NIGHT = timedelta(minutes=20), timedelta(hours=2)
-BATCH = 500_000
+if TYPE_CHECKING:
+    from dolbom.tracks.advancing import Step
 
 
 class Watch(NamedTuple):
@@ -29,74 +31,127 @@ class Watch(NamedTuple):
     measured: pl.DataFrame
 
 
-def wandering(fixes: Frame, zones: Frame | None = None, *, until: datetime | None = None) -> pl.DataFrame:
+def wandering(
+    fixes: Frame,
+    zones: Frame | None = None,
+    *,
+    until: datetime | None = None,
+    checkpoints: Mapping[str, Checkpoint] | None = None,
+) -> pl.DataFrame:
     """Findings of `left_zone` and `wandering`. For someone with no zone, a range is learnt from their earlier days.
 
     Data is complete `until` then, by default each person's last fix.
+
+    Someone with a checkpoint needs only the fixes after it, if there are any. Their findings are those of the whole
+    log, less the ones that could no longer change at the checkpoint. Raises `HistoryNeeded` if that cannot be done.
     """
-    return pl.concat([part.findings for part in _watching(fixes, zones, until)])
+    inputs = read_inputs(fixes, zones, until, checkpoints or {})
+    return _findings(inputs, _steps(inputs))
+
+
+def checkpoint(
+    fixes: Frame,
+    zones: Frame | None = None,
+    *,
+    until: datetime | None = None,
+    checkpoints: Mapping[str, Checkpoint] | None = None,
+) -> dict[str, Checkpoint]:
+    """Each person's checkpoint at their last fix up to `until`, going on from their earlier one if it is given.
+
+    Raises `HistoryNeeded` as `wandering` does.
+    """
+    inputs = read_inputs(fixes, zones, until, checkpoints or {})
+    return {person: step.checkpoint for person, step in _steps(inputs)}
 
 
 def watch(fixes: Frame, zones: Frame | None = None, *, until: datetime | None = None) -> Watch:
-    return Watch(*map(pl.concat, zip(*_watching(fixes, zones, until), strict=True)))
+    """The findings of `wandering`, and each fix with the columns of `zones.Distances`, `outside` and `sharp`."""
+    inputs = read_inputs(fixes, zones, until, {})
+    steps = list(_steps(inputs))
+    return Watch(_findings(inputs, steps), _measured(inputs, steps))
 
 
-def _watching(fixes: Frame, zones: Frame | None, until: datetime | None) -> Iterator[Watch]:
-    """A batch of people at a time, to spare memory. The last batch may be empty."""
-    tables = read_together(fixes=fixes, zones=zones)
-    table = in_order(real(tables["fixes"]))
-    last = C("time").max().over("person") if until is None else on_clock_of(table["time"], until)
-    table = table if until is None else table.filter(C("time") <= last)
-    table = table.remove(SAME_MOMENT)
-    everyone = list(walkers(table))
-    nobody = table.clear().with_columns(beyond_m=0.0, distance_m=0.0, radius_m=0.0, shape=pl.lit(None, SHAPES))
-    parts, rows, size = [nobody], [], 0
-    each = progress.track(measure(everyone, tables.get("zones")), phrase("progress.watching"), len(everyone))
-    for part, walker in zip(each, everyone, strict=True):
-        parts.append(part)
-        rows += [*_patterns(walker), *_odd_hours(walker)]
-        if (size := size + len(part)) > BATCH:
-            yield _batch(parts, rows, last)
-            parts, rows, size = [nobody], [], 0
-    yield _batch(parts, rows, last)
+def _steps(inputs: Inputs) -> Iterator[tuple[str, "Step"]]:
+    """Judge each person in turn. Those whose checkpoints will not do are told of together, at the end."""
+    from dolbom.tracks.advancing import advance
+    from dolbom.tracks.habits import HomeMoved
+
+    need_history = []
+    for person, walker in progress.track(inputs.people.items(), phrase("progress.watching"), len(inputs.people)):
+        start = inputs.checkpoints.get(person)
+        if start is None:
+            first_fix = int(walker.micros[0])
+            start = Checkpoint(inputs.time_zone, inputs.zones.digest(person), first_fix, last_fix=first_fix - 1)
+        elif not _applies(start, person, inputs):
+            need_history.append(person)
+            continue
+        try:
+            yield person, advance(start, walker, inputs.zones.of(person))
+        except HomeMoved:
+            need_history.append(person)
+    if need_history:
+        raise HistoryNeeded(need_history)
 
 
-def _batch(parts: list[pl.DataFrame], rows: list[dict[str, Any]], until: pl.Expr) -> Watch:
-    measured = pl.concat(parts, rechunk=True)
-    outings = left_zone(measured, until)
-    findings = pl.concat([outings, pl.DataFrame(rows, outings.schema)])
-    return Watch(findings.sort("person", "raised_at", "kind", "start"), measured)
+def _applies(start: Checkpoint, person: str, inputs: Inputs) -> bool:
+    same_setting = start.time_zone == inputs.time_zone and start.zones_digest == inputs.zones.digest(person)
+    return same_setting and (inputs.until is None or start.last_fix <= inputs.until)
 
 
-def _patterns(walker: Walker) -> Iterator[dict[str, Any]]:
-    """Scored by the metres walked over the span that they were walked in."""
-    from dolbom.tracks import marks, patterns
+def _findings(inputs: Inputs, steps: Iterable[tuple[str, "Step"]]) -> pl.DataFrame:
+    from dolbom.tracks.episodes import night_finding, pattern_finding
+    from dolbom.tracks.habits import RANGE_DAYS
 
-    for hits in _episodes(walker, patterns.find_at_both_scales(walker.marks), SAME_PATTERN):
-        walked = sum(marks.between(walker.marks, i, i + 1) for i in range(int(hits[0, 0]), int(hits[-1, 1])))
-        pattern, span = patterns.PATTERNS[np.bincount(hits[:, 2].astype(int)).argmax()], hits[:, 3].max()
-        yield _finding(walker, hits, walked / span, pattern, walked_m=round(walked, -1), span_m=round(span, -1))
+    zoneless = {person for person in inputs.people if not inputs.zones.of(person)}
+    if inputs.zones.given:
+        zoned = sorted(inputs.zones.by_owner)[:3]
+        tally(_tell_of_zoneless, zoned, without=sorted(zoneless), people=len(inputs.people))
+    outings = []
+    episodes = []
+    learning = []
+    for person, step in steps:
+        if looks_swapped(step.checkpoint.zones):
+            refuse(phrase("bad.zone_swapped", person=person), "zones")
+        if person in zoneless and math.isnan(step.checkpoint.range.radius_m):
+            learning.append(person)
+        if len(step.outings):
+            until = step.checkpoint.last_fix if inputs.until is None else inputs.until
+            outings.append(raised(person, step.outings, until))
+        episodes += [pattern_finding(person, it, inputs.time_zone) for it in step.patterns]
+        episodes += [night_finding(person, it, inputs.time_zone) for it in step.nights]
+    note_count("note.learning_range", len(learning), people=learning, days=RANGE_DAYS)
+
+    schema = FINDINGS.schema(inputs.time_zone)
+    parts = []
+    if any(len(it.outings) for it in outings):
+        parts.append(left_zone(outings, inputs.time_zone))
+    if episodes:
+        parts.append(pl.DataFrame(episodes, schema))
+    if not parts:
+        return schema.to_frame()
+    return pl.concat(parts).sort("person", "raised_at", "kind", "start", maintain_order=True)
 
 
-def _odd_hours(walker: Walker) -> Iterator[dict[str, Any]]:
-    """Scored by the distance from home, in units of what still counts as home."""
-    from dolbom.tracks import habits
-
-    hour = walker.known.dt.hour().cast(pl.Int64).to_numpy(writable=True)
-    for hits in _episodes(walker, habits.odd_hours(walker.marks, walker.days, walker.homes, hour), SAME_NIGHT):
-        far, (usual, days) = hits[:, 2].max(), hits[0, 3:].astype(int).tolist()
-        yield _finding(walker, hits, far / habits.AT_HOME_M, "odd_hour", far_m=round(far, -1), usual=usual, days=days)
+def _tell_of_zoneless(zoned: list[str], without: list[str], people: int) -> None:
+    if zoned and without and len(without) == people:
+        refuse(phrase("bad.no_zones", people=without[:3], zoned=zoned), "zones")
+    note_count("note.no_zone", len(without), people=without)
 
 
-def _episodes(walker: Walker, hits: Floats, within: timedelta) -> list[Floats]:
-    """Hits that follow each other closely. Each starts with its first and last marks."""
-    seconds = walker.marks[hits[:, 1].astype(int), 0]
-    return np.split(hits, 1 + np.flatnonzero(np.diff(seconds) > within.total_seconds())) if len(hits) else []
-
-
-def _finding(walker: Walker, hits: Floats, score: float, what: str, **facts: object) -> dict[str, Any]:
-    start, raised_at, end = (walker.known[int(mark)] for mark in (hits[0, 0], hits[0, 1], hits[-1, 1]))
-    _, lat, lon, *_ = walker.marks[int(hits[-1, 1])].round(5).tolist()
-    said = phrase(f"reason.{what}", start=f"{start:%m-%d %H:%M}", end=f"{end:%H:%M}", lat=lat, lon=lon, **facts)
-    times = {"start": start, "end": end, "raised_at": raised_at}
-    return {"person": walker.person, "kind": "wandering", **times, "score": round(score, 2), "reason": encoded(said)}
+def _measured(inputs: Inputs, steps: list[tuple[str, "Step"]]) -> pl.DataFrame:
+    types = {
+        "beyond_m": pl.Float64,
+        "distance_m": pl.Float64,
+        "radius_m": pl.Float64,
+        "shape": pl.UInt8,
+        "outside": pl.Boolean,
+        "sharp": pl.Boolean,
+    }
+    by_person = []
+    for person, step in steps:
+        if step.distances:
+            walker = inputs.people[person]
+            by_person.append((*step.distances, is_outside(walker, step.distances), is_sharp(walker, step.distances)))
+    columns = [np.concatenate(parts) for parts in zip(*by_person, strict=True)]
+    measures = pl.DataFrame(columns, types, orient="col", nan_to_null=True)
+    return in_order(inputs.fixes).hstack(measures).with_columns(pl.col("shape").cat.to(SHAPES))

@@ -4,43 +4,85 @@ import numpy as np
 
 from dolbom.compiling import compiled, inlined
 from dolbom.geo import DEGREE_M, Floats
+from dolbom.tables.order import Ints
+from dolbom.tracks.robust import FIGURES
 from dolbom.tracks.robust.plane import east_scale, wrapped
+from dolbom.tracks.state import DATE, ERROR, HOUR, KNOWN, LAT, LON, MARK_COLUMNS, MarkState, T
+from dolbom.tracks.walker import Walker
 
-# A mark's mean time, position and reported error, and the row of the fix that completes it
-T, LAT, LON, ERROR, ROW = range(5)
-EVERY_S = 15
+EVERY_S = 15  # the least time between two marks
+Pending = tuple[int, float, float, float]  # the fields of a `MarkState` other than its sums
+
+
+def make_marks(state: MarkState, walker: Walker) -> tuple[Floats, MarkState]:
+    """The marks that these fixes complete. The module `state` names their columns."""
+    sums = state.sums.copy()
+    pending = (state.count, state.first_s, state.first_lon, state.closed_s)
+    marks, (count, first_s, first_lon, closed_s) = average(*walker, FIGURES.vague_m, sums, pending)
+    return marks, MarkState(count, sums, first_s, first_lon, closed_s)
 
 
 @compiled
-def mark(seconds: Floats, lat: Floats, lon: Floats, error: Floats, vague_m: float) -> Floats:
-    marks, sums = np.empty((len(seconds), 5)), np.zeros(4)
-    count, members, first, closed = 0, 0, 0, -np.inf
-    for i in range(len(seconds)):
-        if error[i] > vague_m or (i and seconds[i] == seconds[i - 1]):
+def average(
+    micros: Ints,
+    local_hours: Ints,
+    lat: Floats,
+    lon: Floats,
+    error_m: Floats,
+    vague_m: float,
+    sums: Floats,
+    pending: Pending,
+) -> tuple[Floats, Pending]:
+    """The loop of `make_marks`. It updates `sums` in place."""
+    members, first_s, first_lon, closed_s = pending
+    marks = np.empty((len(micros), MARK_COLUMNS))
+    count = 0
+    for i in range(len(micros)):
+        repeated = i > 0 and micros[i] == micros[i - 1]
+        if repeated or error_m[i] > vague_m:
             continue
-        if not members or seconds[i] - seconds[first] > EVERY_S:
-            sums[:], members, first = 0, 0, i
-        sums[T] += seconds[i]
+        seconds = micros[i] * 1e-6
+        if members == 0 or seconds - first_s > EVERY_S:
+            sums[:] = 0
+            members = 0
+            first_s, first_lon = seconds, lon[i]
+        sums[T] += seconds
         sums[LAT] += lat[i]
-        sums[LON] += wrapped(lon[i] - lon[first])
-        sums[ERROR] += error[i]
+        sums[LON] += wrapped(lon[i] - first_lon)
+        sums[ERROR] += error_m[i]
         members += 1
-        if seconds[i] - closed >= EVERY_S:
-            for column in range(ROW):
-                marks[count, column] = sums[column] / members
-            marks[count, LON], marks[count, ROW] = wrapped(lon[first] + marks[count, LON]), i
-            count, members, closed = count + 1, 0, seconds[i]
-    return marks[:count]
+        if seconds - closed_s >= EVERY_S:
+            marks[count, T] = sums[T] / members
+            marks[count, LAT] = sums[LAT] / members
+            marks[count, LON] = wrapped(first_lon + sums[LON] / members)
+            marks[count, ERROR] = sums[ERROR] / members
+            marks[count, KNOWN] = micros[i]
+            marks[count, DATE] = local_hours[i] // 24
+            marks[count, HOUR] = local_hours[i] % 24
+            count += 1
+            members = 0
+            closed_s = seconds
+    return marks[:count], (members, first_s, first_lon, closed_s)
+
+
+@inlined
+def _east_and_north(from_lat: float, from_lon: float, lat: float, lon: float) -> tuple[float, float]:
+    return wrapped(lon - from_lon) * east_scale((from_lat + lat) / 2), (lat - from_lat) * DEGREE_M
 
 
 @inlined
 def offset(marks: Floats, i: int, j: int) -> tuple[float, float]:
     """Metres east and north from mark `i` to mark `j`."""
-    east = wrapped(marks[j, LON] - marks[i, LON]) * east_scale((marks[i, LAT] + marks[j, LAT]) / 2)
-    return east, (marks[j, LAT] - marks[i, LAT]) * DEGREE_M
+    return _east_and_north(marks[i, LAT], marks[i, LON], marks[j, LAT], marks[j, LON])
 
 
 @compiled
-def between(marks: Floats, i: int, j: int) -> float:
-    east, north = offset(marks, i, j)
+def metres_apart(from_lat: float, from_lon: float, lat: float, lon: float) -> float:
+    east, north = _east_and_north(from_lat, from_lon, lat, lon)
     return float(np.sqrt(east * east + north * north))
+
+
+@inlined
+def between(marks: Floats, i: int, j: int) -> float:
+    """Metres from mark `i` to mark `j`."""
+    return metres_apart(marks[i, LAT], marks[i, LON], marks[j, LAT], marks[j, LON])

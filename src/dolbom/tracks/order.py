@@ -38,6 +38,21 @@ def in_order(fixes: pl.DataFrame) -> pl.DataFrame:
     return table[rows]
 
 
+def one_at_a_time(fixes: pl.DataFrame) -> pl.DataFrame:
+    """By person and time, with only the most accurate fix of each moment."""
+    return fixes if _strictly_ordered(fixes) else in_order(fixes).remove(SAME_MOMENT)
+
+
+def _strictly_ordered(fixes: pl.DataFrame) -> bool:
+    """A quick check. For a few fixes, sorting them would take longer than judging them."""
+    if not fixes["person"].is_sorted():
+        return False
+    micros = fixes["time"].to_physical().to_numpy()
+    first_rows = fixes["person"].rle().struct.field("len").to_numpy().cumsum()
+    steps_back = np.flatnonzero(micros[1:] <= micros[:-1]) + 1
+    return bool(np.isin(steps_back, first_rows).all())
+
+
 def read_logs(fixes: Frame) -> tuple[pl.DataFrame, Logs]:
     """The validated fixes, and the logs of the real ones."""
     table, runs = Reader().as_it_is(fixes, FIXES) or (read(fixes, "fixes"), None)

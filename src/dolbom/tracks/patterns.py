@@ -8,7 +8,8 @@ import numpy as np
 
 from dolbom.compiling import compiled
 from dolbom.geo import Floats
-from dolbom.tracks.marks import ERROR, EVERY_S, T, between, offset
+from dolbom.tracks.marks import between, offset
+from dolbom.tracks.state import ERROR, T
 
 PATTERNS = ("pacing", "lapping", "random")
 PACING, LAPPING, RANDOM, NEITHER = range(4)
@@ -16,25 +17,20 @@ WINDOW_S, LONGEST_WAIT_S, AGAIN_S = 840, 130, 55
 SLOWEST_M_PER_S, FASTEST_M_PER_S = 0.3, 2.2
 LEAST_SPAN_M, LEG_M, POINTS = 25, 20, 64
 NOWHERE_M, JITTER_S, LUCK, WIDEST_DRIFT_M = 50, 10_000, 2.8, 200
-LONG = 3  # the longer window, for laps of a block and pacing along a street, is this many times the usual
-
-
-def find_at_both_scales(marks: Floats) -> Floats:
-    """The rows of `find` for both windows, in order. The longer one is judged on fewer marks."""
-    sparse = np.flatnonzero(np.diff(marks[:, T] // (LONG * EVERY_S), prepend=-np.inf))
-    large = find(marks[sparse], LONG)
-    large[:, :2] = sparse[large[:, :2].astype(int)]
-    found = np.concatenate([find(marks, 1), large])
-    return found[found[:, 1].argsort(kind="stable")]
 
 
 @compiled
-def find(marks: Floats, scale: int) -> Floats:
-    """A row for each mark that ends a pattern: the first and last marks, the pattern, and the span in metres."""
-    found, walked = np.empty((len(marks), 4)), np.zeros(len(marks))
-    jitter = np.zeros(len(marks))  # the mean step so far while the person went nowhere
-    count, first, resting = 0, 0, 2400.0  # as if the phone had begun perfectly still
-    for i in range(1, len(marks)):
+def find(
+    marks: Floats, scale: int, walked: Floats, jitter: Floats, seen: int, resting: float, found_s: float
+) -> tuple[Floats, int, float, float]:
+    """A row for each mark that ends a pattern: the first and last marks, the pattern, and the span in metres.
+
+    The first `seen` marks are the window as it was left, and the other arguments go on from its `WindowState`.
+    `walked` and `jitter` are filled in for the rest. Also returns the window's first mark, `resting` and `found_s`.
+    """
+    found = np.empty((len(marks), 4))
+    count, first = 0, 0
+    for i in range(max(seen, 1), len(marks)):
         walked[i] = walked[i - 1] + between(marks, i - 1, i)
         first = i if marks[i, T] - marks[i - 1, T] > scale * LONGEST_WAIT_S else first
         while marks[i, T] - marks[first, T] > scale * WINDOW_S:
@@ -45,19 +41,21 @@ def find(marks: Floats, scale: int) -> Floats:
         whole = seconds > scale * (WINDOW_S - LONGEST_WAIT_S / 2)
         # A few errors can take any shape by chance, so the fewer the marks, the more they must outdo the jitter.
         chance = (1 + LUCK / np.sqrt(max(i - first, 1))) * jitter[first] * (i - first)
-        just_found = count > 0 and marks[i, T] - marks[int(found[count - 1, 1]), T] < AGAIN_S
+        just_found = marks[i, T] - found_s < AGAIN_S
         if on_foot and whole and metres > 2 * net and not just_found:
             pattern, span = _judge(marks[first : i + 1], jitter[first], scale > 1)
             if pattern != NEITHER and (metres > chance or span > WIDEST_DRIFT_M):
                 found[count, 0], found[count, 1], found[count, 2], found[count, 3] = first, i, pattern, span
                 count += 1
+                found_s = marks[i, T]
+                just_found = True
         # Until the jitter is well known, a pattern may be the jitter itself.
-        walking = resting == JITTER_S and count > 0 and (just_found or found[count - 1, 1] == i)
+        walking = resting == JITTER_S and just_found
         if whole and net < NOWHERE_M and metres < FASTEST_M_PER_S * seconds and not walking:
             wait = seconds / (i - first)
             resting = min(resting + wait, JITTER_S)
             jitter[i] += (metres / (i - first) - jitter[i]) * wait / resting
-    return found[:count]
+    return found[:count], first, resting, found_s
 
 
 @compiled

@@ -12,6 +12,7 @@ from dolbom.tables.vocabulary import PLACES, REGIONS
 from dolbom.tracks.cleaning import stays
 from dolbom.tracks.order import NULL_ISLAND, in_order
 from dolbom.tracks.robust import MIN_DURATION
+from dolbom.tracks.state import LAT, LON
 from dolbom.tracks.walker import walkers
 from dolbom.words import phrase
 
@@ -75,13 +76,12 @@ def summed_flows(flows: pl.DataFrame) -> pl.DataFrame:
 
 def _at_places(fixes: pl.DataFrame, min_duration: timedelta) -> pl.DataFrame:
     """Stays, each with the number of its `place` among the person's own, and whether that is `home`."""
-    from dolbom.tracks.habits import AT_HOME_M
-    from dolbom.tracks.marks import LAT, LON
+    from dolbom.tracks.homes import AT_HOME_M, latest_home
 
     homes = {
-        walker.person: geo.in_space(*walker.marks[walker.homes[-1], [LAT, LON]])
-        for walker in walkers(in_order(fixes.remove(NULL_ISLAND)))
-        if len(walker.marks)
+        person: geo.in_space(mark[LAT], mark[LON])
+        for person, walker in walkers(in_order(fixes.remove(NULL_ISLAND))).items()
+        if (mark := latest_home(walker)) is not None
     }
     table = stays(fixes, min_duration=min_duration)
     parts = [table.clear().with_columns(place=pl.lit(0, pl.Int64), home=False)]
