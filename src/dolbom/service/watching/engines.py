@@ -8,13 +8,13 @@ from typing import Any, NamedTuple
 import polars as pl
 from django.utils import timezone
 
-from dolbom import home, tracks
+from dolbom import home
 from dolbom.brief.falls import LEAD_IN
 from dolbom.service import clock, logbook
 from dolbom.service.config import config
 from dolbom.service.models import Alert
 from dolbom.service.registry import records
-from dolbom.service.watching import outages
+from dolbom.service.watching import outages, tracks
 from dolbom.service.watching.schedule import SKEW
 from dolbom.tables import FINDINGS
 from dolbom.tables.limits import LIMITS
@@ -22,7 +22,6 @@ from dolbom.tracks.outings import SILENCE
 
 C = pl.col
 DAY = timedelta(days=1)
-TRACK_DAYS, TRACK_ROWS = 60, 1_000_000  # of history: twice what the habits remember
 
 
 @dataclass
@@ -45,13 +44,7 @@ def _so_far(cases: Sequence[Case]) -> pl.Expr:
 
 
 def _from_fixes(cases: Sequence[Case], until: datetime | None) -> pl.DataFrame:
-    since = logbook.history_from("fixes", {it.person: it.since for it in cases}, TRACK_DAYS, TRACK_ROWS)
-    fixes, zones = logbook.read_each("fixes", since), records.stored("zones", list(since))
-    fixes = fixes.filter(_so_far(cases))
-    zones = zones.filter(C("person").is_in([*fixes["person"].unique(), "*"]))
-    if fixes.is_empty():
-        return _nothing()
-    return tracks.wandering(records.without_blank_columns(fixes, "fixes"), zones if len(zones) else None, until=until)
+    return tracks.judge(cases, until, _so_far(cases))
 
 
 def _from_motion(cases: Sequence[Case], until: datetime | None) -> pl.DataFrame:
