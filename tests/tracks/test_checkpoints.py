@@ -145,7 +145,7 @@ def test_stopping_and_resuming_real_tracks_changes_no_finding(shared, with_zones
     found = wandering(log, zones)
     assert set(found["kind"]) == {"left_zone", "wandering"}
     stops = moments(log, found, 0, 30)
-    assert assert_resuming_changes_nothing(log, zones, stops) <= (0 if with_zones else len(stops) // 2)
+    assert assert_resuming_changes_nothing(log, zones, stops) == (0 if with_zones else 2)  # moves of home
 
 
 def test_an_absence_of_days_keeps_its_start_across_lapses_and_reports_the_return():

@@ -82,7 +82,8 @@ def metres_apart(from_lat: float, from_lon: float, lat: float, lon: float) -> fl
     return float(np.sqrt(east * east + north * north))
 
 
-@inlined
+@compiled
 def between(marks: Floats, i: int, j: int) -> float:
     """Metres from mark `i` to mark `j`."""
-    return metres_apart(marks[i, LAT], marks[i, LON], marks[j, LAT], marks[j, LON])
+    east, north = _east_and_north(marks[i, LAT], marks[i, LON], marks[j, LAT], marks[j, LON])
+    return float(np.sqrt(east * east + north * north))

@@ -53,7 +53,7 @@ def find(
         walking = resting == JITTER_S and just_found
         if whole and net < NOWHERE_M and metres < FASTEST_M_PER_S * seconds and not walking:
             wait = seconds / (i - first)
-            resting = min(resting + wait, JITTER_S)
+            resting = min(resting + wait, float(JITTER_S))
             jitter[i] += (metres / (i - first) - jitter[i]) * wait / resting
     return found[:count], first, resting, found_s
 
