@@ -19,26 +19,27 @@ from dolbom.brief.devices import (
 )
 from dolbom.brief.items import Outcome, Request, Tables, Urgency, items
 from dolbom.home.activity import fired
+from dolbom.home.detection import survey_silences
+from dolbom.home.outage_history import SharedOutage, find_outages, note_outages, spans_by_person
 from dolbom.home.routine.profile import TICK
 from dolbom.parts import Log, by_people, stacked
 from dolbom.tables import collecting_notes, note, reason
 from dolbom.tables.reasons import minute
 from dolbom.tables.times import on_clock_of
-from dolbom.words import phrase
+from dolbom.words import Phrase, phrase
 
 C = pl.col
 USUAL_FROM = timedelta(days=28)
-OUTAGE, MOSTLY = timedelta(hours=18), 0.75  # longer than any night; the share of a stillness that it must cover
 CAUSE = C("reason").str.json_path_match("$.key")
 STILL, FAULT = C("kind") == "inactivity", C("kind") == "device_silent"
 
 
 class Seen(NamedTuple):
-    """Of a group: findings, when each of the `homes` last moved, and `spans` of its rows that hold no outage."""
+    """Of a group: findings, when each of the `homes` last moved, and the times of each home's `last_rows`."""
 
     found: pl.DataFrame
     homes: pl.DataFrame
-    spans: pl.DataFrame
+    last_rows: pl.DataFrame
 
 
 def from_home(tables: Tables, request: Request) -> Outcome:
@@ -55,17 +56,21 @@ def from_home(tables: Tables, request: Request) -> Outcome:
     if beats and _cut_short(beats, until):
         del logs["heartbeats"]
         note(phrase("note.heartbeats_end", last=f"{cast(datetime, beats.days['time'].max()):%m-%d %H:%M}"))
-    seen = by_people(partial(_seen, until=until, **given), events, only=None, **logs)
-    found, homes, spans = map(pl.concat, zip(*seen, strict=True))
+    outages = _shared_outages(events, logs, given, until)
+    note_outages(outage for outage in outages if outage.end.date() >= request.on - timedelta(1))
+    cut_off = {person for outage in outages for person in outage.still_silent}
+    work = partial(_seen, until=until, outages=spans_by_person(outages), shared_outages=False, **given)
+    seen = by_people(work, events, only=None, **logs)
+    found, homes, last_rows = map(pl.concat, zip(*seen, strict=True))
 
     found = found.join(homes.drop("weight"), "person", how="left", maintain_order="left")
     running = C("end") > C("until") - timedelta(seconds=TICK)
     # Stillness is no longer counted once the devices fail, but only movement ends it.
     found = found.with_columns(open=(FAULT & running) | (STILL & (running | (C("end") > C("moved")))).fill_null(False))
     found = found.filter(C("open") | (recent("end", request) & (~FAULT | (CAUSE == "reason.stuck_sensor"))))
-    found = _without_outages(found, spans)
     listed = _listed(found)
-    unexplained = gone_silent(homes.rename({"moved": "time"}), heard_until(spans, request, until), "sensors")
+    unexplained = gone_silent(homes.rename({"moved": "time"}), heard_until(last_rows, request, until), "sensors")
+    unexplained = unexplained.remove(C("person").is_in(list(cut_off)))
     unexplained = unexplained.join(
         found.filter(C("open") & (STILL | (CAUSE == "reason.dead_hub"))), "person", how="anti"
     )
@@ -83,14 +88,13 @@ def from_home(tables: Tables, request: Request) -> Outcome:
     rows = pl.concat(
         [listed, _gone_out(unexplained.join(homes.drop("weight"), "person"), events, given.get("sensors"))]
     )
-    return Outcome(rows, summary, evidence, ended_early(until, request.on))
+    return Outcome(rows, summary, evidence, ended_early(until, request.on) or _outage_warning(outages, cut_off))
 
 
 def _seen(events: pl.DataFrame, until: datetime, **given: Any) -> Seen:
     homes = _fired(events).group_by("person").agg(moved=C("time").max(), weight=C("time").dt.date().n_unique())
-    span = C("time").dt.epoch("s") // int(OUTAGE.total_seconds())
-    spans = events.group_by("person", span=span, after=C("time") > until).agg(C("time").max(), first=C("time").min())
-    return Seen(_detected(events, until, given), homes, spans.select("person", "first", "time"))
+    last_rows = events.group_by("person", after=C("time") > until).agg(C("time").max())
+    return Seen(_detected(events, until, given), homes, last_rows.select("person", "time"))
 
 
 def _fired(events: pl.DataFrame) -> pl.DataFrame:
@@ -136,20 +140,18 @@ def _detected(events: pl.DataFrame, until: datetime, given: dict[str, Any]) -> p
     return pl.concat([found.remove(ahead), own.filter(ahead)])
 
 
-def _without_outages(found: pl.DataFrame, spans: pl.DataFrame) -> pl.DataFrame:
-    """Stillness that has ended, and that a whole crowd of homes shared, was a gap in the collecting."""
-    gaps = (
-        spans.sort("first")
-        .select(last=C("time").cum_max().shift(), next="first")
-        .filter(C("next") - C("last") >= OUTAGE)
-    )
-    for last, following in gaps.rows():
-        covered = pl.min_horizontal("end", pl.lit(following)) - pl.max_horizontal("start", pl.lit(last))
-        shared = STILL & ~C("open") & (covered > (C("end") - C("start")) * MOSTLY)
-        if len(found.filter(shared)) and reporting(spans.filter(C("time") <= last)) >= CROWD:
-            note(phrase("note.outage", start=f"{last:%m-%d %H:%M}", end=f"{following:%m-%d %H:%M}"))
-            found = found.remove(shared)
-    return found
+def _shared_outages(events: Log, logs: dict[str, Log], given: Tables, until: datetime) -> list[SharedOutage]:
+    """They are found over all groups of people, before any group is judged."""
+    work = partial(survey_silences, until=until, sensors=given.get("sensors"))
+    return find_outages(by_people(work, events, only=None, **logs))
+
+
+def _outage_warning(outages: list[SharedOutage], cut_off: set[str]) -> Phrase | None:
+    """Homes that are `cut_off` by an outage have no items, which must not pass for good news."""
+    if not cut_off:
+        return None
+    start = min(outage.start for outage in outages if outage.still_silent)
+    return phrase("page.outage", count=len(cut_off), start=f"{start:%m-%d %H:%M}")
 
 
 def _listed(found: pl.DataFrame) -> pl.DataFrame:
@@ -186,7 +188,7 @@ def _gone_out(silent: pl.DataFrame, events: Log, sensors: pl.DataFrame | None) -
 
 def _who_is_out(events: pl.DataFrame, sensors: pl.DataFrame | None) -> list[str]:
     with collecting_notes():
-        profiles = home.learn(home.activity(events), sensors=sensors)
+        profiles = home.learn(home.activity(events), sensors=sensors, shared_outages=False)
     return [person for person, profile in profiles.items() if profile.home["out"][0]]
 
 

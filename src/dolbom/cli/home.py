@@ -51,6 +51,8 @@ def detect(
     """Find sleepless nights, repetition, stillness, restless days and silent devices."""
     with terminal.command(homes.cluster):
         log, beats, options = _read(homes)
+        if method == "routine":
+            options = _with_shared_outages(log, beats, options)
         settings = dolbom.home.Settings(autoencoder=autoencoder)
         work = partial(dolbom.home.detect, method=method, settings=settings, seed=homes.seed, **options)
         findings = dolbom.parts.stacked(work, log, **beats)
@@ -62,6 +64,7 @@ def days(homes: Homes) -> None:
     """Say how unusual each day was, why, and what has been drifting."""
     with terminal.command(homes.cluster):
         log, beats, options = _read(homes)
+        options = _with_shared_outages(log, beats, options)
         scored = dolbom.parts.stacked(partial(dolbom.home.days, **options), log, **beats)
         pages = {homes.report: _page(homes, log, beats, None, options)} if homes.report else {}
     terminal.deliver(scored, homes.out, pages=pages)
@@ -80,8 +83,19 @@ def _read(homes: Homes) -> tuple["Log", dict[str, "Log"], "Options"]:
             "until": homes.moment(homes.until),
             "learn_days": homes.learn_days,
             "false_alerts_per_month": homes.false_alerts_per_month,
+            "shared_outages": False,  # a group has only some of the homes
         },
     )
+
+
+def _with_shared_outages(log: "Log", beats: dict[str, "Log"], options: "Options") -> "Options":
+    """Find the outages over all groups of people, before any group is judged."""
+    from dolbom.home.detection import survey_silences
+    from dolbom.home.outage_history import find_outages, note_outages, spans_by_person
+
+    outages = find_outages(dolbom.parts.by_people(partial(survey_silences, **options), log, only=None, **beats))
+    note_outages(outages)
+    return {**options, "outages": spans_by_person(outages)}
 
 
 def _page(homes: Homes, log: "Log", beats: dict[str, "Log"], found: "pl.DataFrame | None", options: "Options") -> str:

@@ -7,6 +7,7 @@ from typing import TypedDict, Unpack
 import polars as pl
 
 from dolbom.home.activity import activity
+from dolbom.home.outage_history import Survey, survey
 from dolbom.home.paper import detection as paper
 from dolbom.home.paper.settings import Settings
 from dolbom.home.routine.budget import FEWEST, MOST
@@ -14,7 +15,8 @@ from dolbom.home.routine.days import score_days
 from dolbom.home.routine.findings import find
 from dolbom.home.routine.judging import Judging
 from dolbom.home.routine.profile import Profile
-from dolbom.tables import Frame, pick, read_together, refuse
+from dolbom.home.silences import HomeLog
+from dolbom.tables import Frame, collecting_notes, pick, read_together, refuse
 from dolbom.tables.slips import without_slips
 from dolbom.tables.times import on_clock_of
 from dolbom.words import phrase
@@ -31,6 +33,7 @@ class Options(TypedDict, total=False):
     until: datetime | None
     profiles: Mapping[str, Profile] | None
     outages: Mapping[str, Sequence[tuple[datetime, datetime]]] | None
+    shared_outages: bool
 
 
 def judging(
@@ -44,10 +47,12 @@ def judging(
     until: datetime | None = None,
     profiles: Mapping[str, Profile] | None = None,
     outages: Mapping[str, Sequence[tuple[datetime, datetime]]] | None = None,
+    shared_outages: bool = True,
 ) -> Judging:
     """Data is complete `until` then, by default each person's last row. A home with a profile goes on from it.
 
-    In a home's `outages`, from one moment to another, its events may not have been recorded.
+    In a home's `outages`, from one moment to another, its events may not have been recorded. Outages that many
+    homes share are found from the log, unless `shared_outages` is off, as it must be if the log has only some homes.
     """
     if learn_days < 1:
         refuse(phrase("bad.below", value=learn_days, low=1), "learn_days")
@@ -56,7 +61,19 @@ def judging(
     tables = read_together(events=events, heartbeats=heartbeats, sensors=sensors, false_alerts=false_alerts)
     if until is None:
         tables |= {name: without_slips(tables[name], name) for name in ("events", "heartbeats") if name in tables}
-    return Judging(tables, until, profiles or {}, learn_days, false_alerts_per_month, outages or {})
+    return Judging(tables, until, profiles or {}, learn_days, false_alerts_per_month, outages or {}, shared_outages)
+
+
+def survey_silences(events: Frame, **options: Unpack[Options]) -> Survey:
+    """What `find_outages` needs from one group of homes, for a log that is judged a group at a time."""
+    with collecting_notes():  # judging the same rows tells of these
+        return survey(judging(events, **options).homes())
+
+
+def home_logs(events: Frame, **options: Unpack[Options]) -> dict[str, HomeLog]:
+    """Each home's rows, for a live caller of `usual_activity` and `present_silence`."""
+    with collecting_notes():
+        return dict(judging(events, **options).homes().logs())
 
 
 def _by_paper(job: Judging, settings: Settings, seed: int) -> pl.DataFrame:

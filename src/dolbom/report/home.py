@@ -6,7 +6,8 @@ from typing import Any, Unpack
 import numpy as np
 import polars as pl
 
-from dolbom.home.detection import Options, judging
+from dolbom.home.detection import Options, judging, survey_silences
+from dolbom.home.outage_history import find_outages, spans_by_person
 from dolbom.home.routine.days import DAYS, day_rows
 from dolbom.home.routine.findings import as_table
 from dolbom.home.routine.findings import findings as findings_in
@@ -33,9 +34,13 @@ def home_page(
 ) -> str:
     """One HTML file that needs no network. It marks `findings`, or else routine's, and their people come first.
 
-    Given `everyone`, the events need only be those of the people shown.
+    Given `everyone`, the events need only be those of the people shown, and shared outages are not looked for.
     """
     lang, table = lang or language(), read(events, "events")
+    if everyone is None and options.get("shared_outages", True):
+        shared = find_outages([survey_silences(table, **options)])
+        options["outages"] = spans_by_person(shared, options.get("outages"))
+    options["shared_outages"] = False  # only the homes that are shown are judged
     everyone = table["person"].unique() if everyone is None else everyone
     shown = people_shown(everyone, findings)
     drawn = actograms(table.filter(C("person").is_in(shown)), shown, findings, lang, **options)

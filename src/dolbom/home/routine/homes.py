@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from datetime import datetime
 from itertools import product
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 import polars as pl
@@ -13,6 +13,7 @@ from dolbom.geo import Floats
 from dolbom.home.activity import fired
 from dolbom.home.routine.profile import Profile
 from dolbom.home.sensors import Kind, is_hub, kind_by_name
+from dolbom.home.silences import HomeLog
 from dolbom.tables import Problem, note, note_count, tally
 from dolbom.tables.limits import within
 from dolbom.tables.order import Ints, by_person
@@ -81,7 +82,8 @@ class Homes:
         names = pl.concat([_distinct(events, "sensor"), _distinct(beats, "sensor")]).unique().sort()
         self._names, self._profiles = ["", *names], profiles
         self._events, self._beats = _Log.of(events, names, fired(events)), _Log.of(beats, names, None)
-        self._until = until and pl.select(on_clock_of(events["time"], until).dt.epoch("us")).item() / 1e6
+        self.zone = cast(str, cast(pl.Datetime, events["time"].dtype).time_zone)
+        self.until = until and pl.select(on_clock_of(events["time"], until).dt.epoch("us")).item() / 1e6
         self.people = sorted({*self._events.spans, *self._beats.spans, *(profiles if until else ())})
 
         kinds = SENSORS.filled(tables.get("sensors", pl.DataFrame())).drop_nulls("kind")
@@ -97,7 +99,7 @@ class Homes:
             if log.spans
             for edge in (log.micros.min(), log.micros.max())
         ]
-        ends += [profile.until for profile in profiles.values()] + [self._until] * bool(until)
+        ends += [profile.until for profile in profiles.values()] + [self.until] * bool(until)
         self.span: tuple[float, float] = min(ends, default=0), max(ends, default=0)
 
     def __iter__(self) -> Iterator[Home]:
@@ -106,7 +108,7 @@ class Homes:
             events = self._events.rows(person, 1.0)
             rows = _in_order(events, self._beats.rows(person, HEARTBEAT))
             repeats += len(events.times) - int((rows.counts != HEARTBEAT).sum())
-            until = self._until or rows.times[-1]
+            until = self.until or rows.times[-1]
             rows = rows.at(slice(np.searchsorted(rows.times, until, "right")))
             codes = np.flatnonzero(np.bincount(rows.sensors)[1:]) + 1
             within("sensors", len(codes), "events")
@@ -114,8 +116,7 @@ class Homes:
             profile = (self._profiles.get(person) or Profile.blank(())).with_sensors(names)
             profile.sensors["named"][1:] = [kind_by_name(name) for name in profile.names]
             for place, name in enumerate(profile.names if self._given else (), 1):
-                anyones = self._given.get((None, name), Kind.UNKNOWN)
-                profile.sensors["given"][place] = self._given.get((person, name), anyones)
+                profile.sensors["given"][place] = self._given_kind(person, name)
             places = np.zeros(codes.max(initial=0) + 1, np.int64)
             places[codes] = [1 + profile.names.index(name) for name in names]
             if len(rows.times) or profile.until:
@@ -124,6 +125,29 @@ class Homes:
                     person, profile, rows, profile.until, until, np.array(self._marked.get(person, ()), np.float64)
                 )
         note_count("note.repeated", repeats, "events")
+
+    def logs(self) -> Iterator[tuple[str, HomeLog]]:
+        """Each home's rows up to `until`, as the rule on shared outages reads them."""
+        for person in self.people:
+            events = self._so_far(self._events.rows(person, 1.0))
+            beats = self._so_far(self._beats.rows(person, HEARTBEAT))
+            exits = events.at(np.flatnonzero(self._exit_codes(person, events.sensors).take(events.sensors)))
+            yield person, HomeLog(events.times, exits.times[exits.counts > 0], beats.times, beats.sensors)
+
+    def _so_far(self, rows: Rows) -> Rows:
+        return rows.at(slice(np.searchsorted(rows.times, self.until or np.inf, "right")))
+
+    def _exit_codes(self, person: str, codes: Ints) -> np.typing.NDArray[np.bool_]:
+        """By code, whether each sensor among a home's `codes` is an exit, going by the sensors table or its name."""
+        is_exit = np.bincount(codes) > 0
+        for code in np.flatnonzero(is_exit).tolist():
+            name = self._names[code]
+            is_exit[code] = (self._given_kind(person, name) or kind_by_name(name)) == Kind.EXIT
+        return is_exit
+
+    def _given_kind(self, person: str, name: str) -> Kind:
+        anyones = self._given.get((None, name), Kind.UNKNOWN)
+        return self._given.get((person, name), anyones)
 
 
 def _note_strays(tables: Mapping[str, pl.DataFrame], known: Mapping[str, list[str]]) -> None:

@@ -11,6 +11,7 @@ import numpy as np
 import polars as pl
 
 from dolbom import progress
+from dolbom.home.outage_history import Span, find_outages, note_outages, spans_by_person, survey
 from dolbom.home.routine.budget import margins
 from dolbom.home.routine.homes import Home, Homes
 from dolbom.home.routine.profile import DAY, DAY_ROW, EPISODE, SLOTS, TICK, Profile, Records
@@ -36,7 +37,8 @@ class Judging:
     profiles: Mapping[str, Profile]
     learn_days: int
     false_alerts_per_month: float
-    outages: Mapping[str, Sequence[tuple[datetime, datetime]]]
+    outages: Mapping[str, Sequence[Span]]
+    shared_outages: bool
 
     @cached_property
     def zone(self) -> str:
@@ -47,15 +49,27 @@ class Judging:
         moments = pl.Series(times * 1000).cast(pl.Int64).cast(pl.Datetime("ms", "UTC")).dt.convert_time_zone(self.zone)
         return moments.dt.replace_time_zone(None).dt.epoch("s").to_numpy(writable=True)
 
-    def _unheard(self, person: str) -> np.typing.NDArray[np.float64]:
-        moments = (moment for span in self.outages.get(person, ()) for moment in span)
+    def homes(self) -> Homes:
+        return Homes(self.tables, self.until, self.profiles)
+
+    def _all_outages(self, homes: Homes) -> Mapping[str, Sequence[Span]]:
+        """The outages that were given, and those that the homes shared."""
+        if not self.shared_outages:
+            return self.outages
+        shared = find_outages([survey(homes)])
+        note_outages(shared)
+        return spans_by_person(shared, self.outages)
+
+    def _in_seconds(self, spans: Sequence[Span]) -> np.typing.NDArray[np.float64]:
+        moments = (moment for span in spans for moment in span)
         seconds = [it.replace(tzinfo=it.tzinfo or ZoneInfo(self.zone)).timestamp() for it in moments]
         return np.array(seconds, np.float64).reshape(-1, 2)
 
     def __iter__(self) -> Iterator[Verdict]:
         from dolbom.home.routine.watching import watch
 
-        homes, table, learning = Homes(self.tables, self.until, self.profiles), margins(self.false_alerts_per_month), 0
+        homes, table, learning = self.homes(), margins(self.false_alerts_per_month), 0
+        outages = self._all_outages(homes)
         first_tick = float(homes.span[0] // TICK * TICK)
         clock = self.local(np.arange(first_tick, homes.span[1] + TICK, TICK))
         # No row begins more than four findings, and pages that are never written take no memory.
@@ -74,7 +88,7 @@ class Judging:
                 first_tick,
                 until,
                 home.marked,
-                self._unheard(home.person),
+                self._in_seconds(outages.get(home.person, ())),
                 table,
                 self.learn_days,
                 found,

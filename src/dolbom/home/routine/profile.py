@@ -15,6 +15,8 @@ Records = NDArray[Any]
 MINUTE, HOUR, DAY = 60, 3600, 86400
 TICK, SLOT, SLOTS = 5 * MINUTE, 30 * MINUTE, 48
 MEMORY = 42  # days
+LEAVING = 6 * MINUTE  # a room's sensor can fire this long after the door, as the resident goes out
+AWAY = 18 * HOUR  # a longer silence is a stay away or a gap in the log, and is not learnt from
 SCALES = 3  # of repetition: within minutes, within an hour or so, and over a day
 # Positions among the gauges and episodes. Each sensor's own follow them. The hub is sensor 0.
 NIGHT, SILENCE, RESTLESS, OWN = 0, 1, 2, 3

@@ -4,12 +4,12 @@ from typing import Any
 
 from dolbom.compiling import inner
 from dolbom.home.routine.gauges import report
-from dolbom.home.routine.profile import CAUSES, DAY, DEAD, HOUR, MINUTE, OWN, STUCK, TICK, Records
+from dolbom.home.routine.profile import CAUSES, DAY, DEAD, HOUR, LEAVING, MINUTE, OWN, STUCK, TICK, Records
 from dolbom.home.routine.rhythm import BED
 from dolbom.home.sensors import Kind
 
 UNKNOWN, ROOM, EXIT, OTHER = int(Kind.UNKNOWN), int(Kind.ROOM), int(Kind.EXIT), int(Kind.OTHER)
-LEAVING, OUTING = 6 * MINUTE, HOUR  # a room's sensor can fire this long after the door; an outing lasts this long
+OUTING = HOUR  # an outing lasts at least this long
 LATE, OVERDUE, GRACE = 1.5, 3, HOUR  # in a device's usual intervals between heartbeats
 
 

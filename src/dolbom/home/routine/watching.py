@@ -5,6 +5,7 @@ from typing import Any
 from dolbom.compiling import compiled, inner
 from dolbom.home.routine.gauges import FIRST_WEEK, raise_by, remember, report, set_limit
 from dolbom.home.routine.profile import (
+    AWAY,
     BURST,
     CAUSES,
     DAY,
@@ -38,7 +39,7 @@ MAYBE_OUT = 0.3  # of a silence counts where a room's sensor fired just after th
 PACES = (3, 15)  # uses in a busy half hour. Within these, a home of few events needs as little evidence of being up
 EARLY_NIGHT = 2  # waking hours of silence before the night that can still be an early bedtime
 DAYTIME = (20, 36)  # slots in which a silence can be an outing even if it comes every day
-SAME_NIGHT, SAME_BOUT, AWAY, LONG_OUTAGE = 4 * HOUR, HOUR, 18 * HOUR, HOUR
+SAME_NIGHT, SAME_BOUT, LONG_OUTAGE = 4 * HOUR, HOUR, HOUR
 
 
 @compiled
