@@ -70,7 +70,12 @@ def test_whoever_is_on_duty_sees_an_alert_only_once_it_reaches_them(centre):
 
 
 @pytest.mark.parametrize(
-    ("kind", "at_night"), [*((it, True) for it in ("sos", "fall", "inactivity", "wandering", "left_zone")), ("insomnia", False), ("device_silent", False)]
+    ("kind", "at_night"),
+    [
+        *((it, True) for it in ("sos", "fall", "inactivity", "wandering", "left_zone")),
+        ("insomnia", False),
+        ("device_silent", False),
+    ],
 )
 def test_only_urgent_kinds_go_at_night(receiver, kind, at_night):
     raised(kind, tomorrow(2))

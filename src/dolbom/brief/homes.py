@@ -18,24 +18,25 @@ from dolbom.brief.devices import (
 from dolbom.brief.items import Outcome, Request, Tables, items
 from dolbom.brief.silence import as_gone_out, silent_homes, who_went_out
 from dolbom.home.activity import movements
+from dolbom.home.detection import survey_silences
+from dolbom.home.outage_history import SharedOutage, find_outages, note_outages, spans_by_person
 from dolbom.kinds import KINDS
 from dolbom.parts import Log, by_people, stacked
 from dolbom.tables import collecting_notes, note
 from dolbom.tables.times import on_clock_of
-from dolbom.words import phrase
+from dolbom.words import Phrase, phrase
 
 C = pl.col
 USUAL_FROM = timedelta(days=28)
-OUTAGE, MOSTLY = timedelta(hours=18), 0.75  # longer than any night; the share of a stillness that it must cover
-STILL, FAULT = C("kind") == "inactivity", C("kind") == "device_silent"
+FAULT = C("kind") == "device_silent"
 
 
 class Seen(NamedTuple):
-    """Of a group: findings, when each of the `homes` last moved, and `spans` of its rows that hold no outage."""
+    """Of a group: findings, when each of the `homes` last moved, and the times of each home's `last_rows`."""
 
     found: pl.DataFrame
     homes: pl.DataFrame
-    spans: pl.DataFrame
+    last_rows: pl.DataFrame
 
 
 def from_home(tables: Tables, request: Request) -> Outcome:
@@ -52,11 +53,13 @@ def from_home(tables: Tables, request: Request) -> Outcome:
     if beats and _cut_short(beats, until):
         del logs["heartbeats"]
         note(phrase("note.heartbeats_end", last=f"{cast(datetime, beats.days['time'].max()):%m-%d %H:%M}"))
-    seen = by_people(partial(_seen, until=until, **given), events, only=None, **logs)
-    found, homes, spans = map(pl.concat, zip(*seen, strict=True))
+    outages = _shared_outages(events, logs, given, until)
+    note_outages(outage for outage in outages if outage.end.date() >= request.on - timedelta(1))
+    cut_off = [person for outage in outages for person in outage.still_silent]
+    work = partial(_seen, until=until, outages=spans_by_person(outages), shared_outages=False, **given)
+    found, homes, last_rows = map(pl.concat, zip(*by_people(work, events, only=None, **logs), strict=True))
 
     found = _of_the_day(found, request)
-    found = _without_outages(found, spans)
     listed = _listed(found)
 
     episodes = listed.remove(FAULT)
@@ -69,15 +72,15 @@ def from_home(tables: Tables, request: Request) -> Outcome:
     )
     shown = to_chart(episodes, homes)
     evidence = _by_hour(movements(events.of(shown["person"].to_list())), found.remove(FAULT), shown, request)
-    rows = pl.concat([listed, _silent(found, homes, heard_until(spans, request.on, until), events, given)])
-    return Outcome(rows, summary, evidence, ended_early(until, request.on))
+    reachable = homes.remove(C("person").is_in(cut_off))
+    rows = pl.concat([listed, _silent(found, reachable, heard_until(last_rows, request.on, until), events, given)])
+    return Outcome(rows, summary, evidence, ended_early(until, request.on) or _outage_warning(outages))
 
 
 def _seen(events: pl.DataFrame, until: datetime, **given: Any) -> Seen:
     homes = movements(events).group_by("person").agg(moved=C("time").max(), weight=C("time").dt.date().n_unique())
-    span = C("time").dt.epoch("s") // int(OUTAGE.total_seconds())
-    spans = events.group_by("person", span=span, after=C("time") > until).agg(C("time").max(), first=C("time").min())
-    return Seen(_detected(events, until, given), homes, spans.select("person", "first", "time"))
+    last_rows = events.group_by("person", after=C("time") > until).agg(C("time").max())
+    return Seen(_detected(events, until, given), homes, last_rows.select("person", "time"))
 
 
 def complete_until(events: pl.DataFrame, beats: pl.DataFrame | None) -> datetime:
@@ -117,20 +120,19 @@ def _detected(events: pl.DataFrame, until: datetime, given: dict[str, Any]) -> p
     return pl.concat([found.remove(ahead), own.filter(ahead)])
 
 
-def _without_outages(found: pl.DataFrame, spans: pl.DataFrame) -> pl.DataFrame:
-    """Stillness that has ended, and that a whole crowd of homes shared, was a gap in the collecting."""
-    gaps = (
-        spans.sort("first")
-        .select(last=C("time").cum_max().shift(), next="first")
-        .filter(C("next") - C("last") >= OUTAGE)
-    )
-    for last, following in gaps.rows():
-        covered = pl.min_horizontal("end", pl.lit(following)) - pl.max_horizontal("start", pl.lit(last))
-        shared = STILL & ~C("ongoing") & (covered > (C("end") - C("start")) * MOSTLY)
-        if len(found.filter(shared)) and reporting(spans.filter(C("time") <= last)) >= CROWD:
-            note(phrase("note.outage", start=f"{last:%m-%d %H:%M}", end=f"{following:%m-%d %H:%M}"))
-            found = found.remove(shared)
-    return found
+def _shared_outages(events: Log, logs: dict[str, Log], given: Tables, until: datetime) -> list[SharedOutage]:
+    """They are found over all groups of people, before any group is judged."""
+    work = partial(survey_silences, until=until, sensors=given.get("sensors"))
+    return find_outages(by_people(work, events, only=None, **logs))
+
+
+def _outage_warning(outages: list[SharedOutage]) -> Phrase | None:
+    """Homes that are still cut off have no items, which must not pass for good news."""
+    going_on = [outage for outage in outages if outage.still_silent]
+    if not going_on:
+        return None
+    cut_off = {person for outage in going_on for person in outage.still_silent}
+    return phrase("page.outage", count=len(cut_off), start=f"{going_on[0].start:%m-%d %H:%M}")
 
 
 def _of_the_day(found: pl.DataFrame, request: Request) -> pl.DataFrame:
@@ -153,7 +155,8 @@ def _silent(found: pl.DataFrame, homes: pl.DataFrame, now: pl.Expr, events: Log,
     silent = silent_homes(homes.rename({"moved": "time"}), found, now)
     if silent.is_empty():
         return items(silent)
-    groups = by_people(partial(who_went_out, sensors=given.get("sensors")), events, only=silent["person"].to_list())
+    work = partial(who_went_out, sensors=given.get("sensors"), shared_outages=False)
+    groups = by_people(work, events, only=silent["person"].to_list())
     return items(as_gone_out(silent, [person for group in groups for person in group]))
 
 

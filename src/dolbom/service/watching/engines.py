@@ -127,6 +127,9 @@ def of_homes(since: dict[str, datetime | None], until: datetime) -> tuple[pl.Dat
     }
     given: dict[str, Any] = {name: rows for name, rows in tables.items() if len(rows)}
     given |= {"false_alerts_per_month": config().false_alerts_per_month, "outages": outages.of(since, clock.now())}
+    given["shared_outages"] = (
+        False  # these are only some of the homes, and the shared outages are among the stored ones
+    )
     return events, given
 
 

@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING
 
 import polars as pl
 from django.db.models import F
-from django.utils import timezone
 
 from dolbom import tracks
 from dolbom.service import logbook
@@ -120,7 +119,7 @@ def _advance(
 
 def _latest(case: "Case") -> datetime:
     """The time of their last fix, or the present if the phone's clock is ahead of it."""
-    return min(case.last, timezone.now())
+    return min(case.last, clock.now())
 
 
 def _zones(people: Collection[str]) -> pl.DataFrame | None:
