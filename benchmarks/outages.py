@@ -33,7 +33,7 @@ FLEETS = (
     (60,),
     (30,),
     (10,),
-)  # minutes between heartbeats of a centre's hubs. Centres take these in turn
+)  # minutes between heartbeats of a centre's hubs, for centres in turn
 LOST_HEARTBEATS = 0.02
 SENSORS = ["back-door", "bathroom", "bedroom", "fridge-door", "front-door", "hallway", "kitchen", "lounge"]
 EXITS = [code for code, name in enumerate(SENSORS) if kind_by_name(name) == Kind.EXIT]
@@ -203,7 +203,7 @@ def a_third_at_once(homes, rng):
 
 
 def beside_an_outage(homes, rng):
-    """Half of the homes are cut off for two days, and in one of the others the resident stops moving 3 to 24 h later."""
+    """Half of the homes are cut off for two days, and one of the other residents stops moving 3 to 24 h later."""
     spans = []
     for start in weekly_starts(rng):
         order = rng.permutation(len(homes))

@@ -188,7 +188,8 @@ class Channel(Shown):
 class NewChannel(Given):
     name: Word
     url: Text = Field(
-        description="`solapi://KEY:SECRET@SENDER`, or one of Apprise's with `{phone}`, `{phone_international}` or `{email}` in it."
+        description="`solapi://KEY:SECRET@SENDER`, or one of Apprise's with `{phone}`, `{phone_international}` or "
+        "`{email}` in it."
     )
 
 

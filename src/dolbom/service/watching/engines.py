@@ -127,9 +127,7 @@ def of_homes(since: dict[str, datetime | None], until: datetime) -> tuple[pl.Dat
     }
     given: dict[str, Any] = {name: rows for name, rows in tables.items() if len(rows)}
     given |= {"false_alerts_per_month": config().false_alerts_per_month, "outages": outages.of(since, clock.now())}
-    given["shared_outages"] = (
-        False  # these are only some of the homes, and the shared outages are among the stored ones
-    )
+    given["shared_outages"] = False  # these are only some of the homes, and shared outages are among those stored
     return events, given
 
 

@@ -8,7 +8,7 @@ import polars as pl
 from django.db.models import F
 
 from dolbom import tracks
-from dolbom.service import logbook
+from dolbom.service import clock, logbook
 from dolbom.service.config import config
 from dolbom.service.models import Watch
 from dolbom.service.registry import records
