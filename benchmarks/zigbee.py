@@ -216,6 +216,8 @@ def fault(name, episodes, idle):
     """Why the device does not work, or ""."""
     expected = SORTS[name].expected
     counts = [sum(signal in expected for signal in signals) for signals in episodes]
+    if name == "sos":  # an episode's frames come within a second, and the server joins them into one alert
+        counts = [min(count, 1) for count in counts]
     # One frame may set the fields of two sorts, as on a detector of both smoke and gas. But movement is never an alarm.
     stray = [signal for signals in episodes for signal in signals if signal != "activity" and "activity" in expected]
     if counts != [1] * EPISODES:

@@ -147,16 +147,15 @@ SINGLE = {"action": "single"}
 HOLD = {"action": "hold"}
 RELEASE = {"action": "release"}
 PRESSES = {
-    "repeats, then a second press": ([(0, PANIC), (1, PANIC), (5, PANIC), (10, PANIC)], [0, 10]),
+    "in quick succession": ([(0, PANIC), (1, PANIC)], [0, 1]),
     "old, equal, future, no time": (
         [(0, PANIC), (20, PANIC, -YEAR), (40, PANIC, -YEAR), (60, PANIC, YEAR), (80, PANIC, None)],
         [0, 20, 40, 60, 80],
     ),
     "two that waited in the broker": ([(HOUR, PANIC, 0), (HOUR + 0.1, PANIC, 60)], [HOUR, HOUR + 0.1]),
     "server's clock set back": ([(0, PANIC, None), (-5, PANIC, None), (-HOUR, PANIC, None)], [0, -5, -HOUR]),
-    "flag, then action": ([(0, FLAG), (1, FLAG | {"action": "sos"})], [0]),
     "flag in battery reports": ([(0, FLAG), (HOUR, FLAG | {"battery": 89}), (2 * HOUR, FLAG | {"battery": 88})], [0]),
-    "flag that is never cleared": ([(0, FLAG), (2, FLAG), (60, FLAG), (120, FLAG, 60)], [0, 60, 120]),
+    "flag that is never cleared": ([(0, FLAG), (60, FLAG), (120, FLAG, 60)], [0, 60, 120]),
     "flag that is cleared": ([(0, FLAG), (2, {"sos": False}), (60, FLAG | {"battery": 80})], [0, 60]),
     "flag that is not cached": (
         [(0, FLAG), (60, {"battery": 90}), (120, FLAG), (180, FLAG | {"battery": 80})],

@@ -50,7 +50,7 @@ def from_home(tables: Tables, request: Request) -> Outcome:
         return Outcome(items(events.frame), nothing, events.frame, nothing)
     beats = logs.get("heartbeats")
     until = complete_until(events.days, beats.days if beats else None)
-    if beats and _cut_short(beats, until):
+    if beats and cut_short(beats, until):
         del logs["heartbeats"]
         note(phrase("note.heartbeats_end", last=f"{cast(datetime, beats.days['time'].max()):%m-%d %H:%M}"))
     outages = _shared_outages(events, logs, given, until)
@@ -92,7 +92,7 @@ def complete_until(events: pl.DataFrame, beats: pl.DataFrame | None) -> datetime
     return max(cast(datetime, log["time"].max()) for log in logs if len(log))
 
 
-def _cut_short(beats: Log, until: datetime) -> bool:
+def cut_short(beats: Log, until: datetime) -> bool:
     """Whether the heartbeats were exported before the events, so that every hub would pass for dead."""
     if reporting(beats.days) < CROWD:
         return False

@@ -106,7 +106,8 @@ def wandering(
     """Find each time that a person left their safe zones, or wandered."""
     with terminal.command(gps.cluster):
         log, tables = gps.load(report, zones=zones)
-        findings = dolbom.parts.stacked(partial(dolbom.tracks.wandering, **tables, until=gps.moment(until)), log)
+        detect = partial(dolbom.tracks.wandering, zones=tables.get("zones"), until=gps.moment(until))
+        findings = dolbom.parts.stacked(detect, log)
         pages = {report: gps.page(log, findings, **tables)} if report else {}
     terminal.deliver(findings, gps.out, pages=pages)
 

@@ -61,6 +61,7 @@ def _clamp(rows: QuerySet[Any], latest: object, *fields: str) -> None:
 def _judge_again(now: datetime) -> None:
     _clamp(Watch.objects.all(), now, "last", "arrived", "moved", "due")
     Watch.objects.filter(until__gt=now).update(until=Least("last", Value(now)), due=now, profile=None)
+    Watch.objects.filter(overdue__gt=now + timedelta(days=1)).update(overdue=None)
     Watch.objects.update(turn=F("turn") + 1)  # a verdict that is under way went by the old time
 
 

@@ -110,6 +110,9 @@ class Migration(migrations.Migration):
         migrations.AddField(model_name="volume", name="batch", field=models.BigIntegerField(null=True)),
         migrations.AddField(model_name="watch", name="complete_until", field=models.DateTimeField(null=True)),
         migrations.AddField(model_name="watch", name="moved", field=models.DateTimeField(null=True)),
+        migrations.AddField(model_name="watch", name="overdue", field=models.DateTimeField(null=True)),
+        migrations.AddField(model_name="watch", name="overdue_weight", field=models.FloatField(default=0)),
+        migrations.AddField(model_name="watch", name="usual_activity", field=models.JSONField(default=dict)),
         migrations.AlterField(
             model_name="alert",
             name="verdict",

@@ -150,6 +150,10 @@ class Watch(models.Model):
     """Up to when the last file that brought rows told all that happened."""
     moved = models.DateTimeField(null=True)
     """A home's last movement."""
+    overdue = models.DateTimeField(null=True)
+    """When a home's next row will be so late that it may be in an outage. `overdue_weight` says how likely that is."""
+    overdue_weight = models.FloatField(default=0)
+    usual_activity = models.JSONField(default=dict)
 
     class Meta:
         constraints = (models.UniqueConstraint(fields=("person", "table"), name="one_watch_a_log"),)
@@ -164,7 +168,7 @@ class Outage(models.Model):
         BROKER = "broker"
         NETWORK = "network"
         HUB = "hub"
-        MASS = "mass"  # the `device` fell silent together with many others, and the `notice` tells of them all
+        MASS = "mass"  # many fell silent together. For devices, as opposed to files, the `notice` tells of them all
         AWAY = "away"
 
     person = models.ForeignKey(Resident, models.CASCADE, null=True, related_name="outages")

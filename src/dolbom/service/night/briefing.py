@@ -8,7 +8,7 @@ from datetime import date, timedelta
 from typing import Any
 
 import polars as pl
-from django.db.models import Max, Q
+from django.db.models import Count, Exists, Max, OuterRef, Q, QuerySet
 from django.db.models.functions import Coalesce
 from django.utils import timezone
 
@@ -25,14 +25,14 @@ from dolbom.service.lots import lots
 from dolbom.service.models import Alert, Brief, Contact, Item, Job, Outage, Parcel, Record, Resident, Snooze, Watch
 from dolbom.service.models.people import current_row
 from dolbom.service.night.jobs import worded
-from dolbom.service.registry import records
+from dolbom.service.registry import home_files, records
 from dolbom.service.registry.consent import IN_FORCE
 from dolbom.service.registry.revisions import touch
 from dolbom.service.registry.staging import RecordChange, write_records
-from dolbom.service.watching import engines, silence
+from dolbom.service.watching import engines, outages, silence
 from dolbom.service.writes import delete_in_turns, in_turns, writing
 from dolbom.tables import encoded, write_files
-from dolbom.words import phrase
+from dolbom.words import Phrase, phrase
 
 C = pl.col
 SECTIONS = ("risk", "forecast", "welfare")
@@ -121,8 +121,8 @@ def _stopped_files(on: date) -> Iterator[pl.DataFrame]:
         watches = Watch.objects.filter(table=table, last__isnull=False, person__standing=Resident.Standing.ACTIVE)
         lasts = watches.values_list("person", Coalesce("moved", "last"))
         everyone = records.frame_of(lasts, silence.LAST_HEARD).with_columns(C("time").clip(upper_bound=day_end))
-        listed = watches.filter(device=None).exclude(person__in=away).values_list("person", flat=True)
-        by_file = everyone.filter(C("person").is_in(list(listed)))
+        listed = watches.filter(device=None).exclude(person__in=away).exclude(pk__in=_cut_off_in_files())
+        by_file = everyone.filter(C("person").is_in(list(listed.values_list("person", flat=True))))
         if by_file.is_empty():
             continue
         if table == "fixes":
@@ -134,6 +134,23 @@ def _stopped_files(on: date) -> Iterator[pl.DataFrame]:
             continue
         silent = silent_homes(by_file, silence.explaining(by_file["person"].to_list()), now)
         yield items(as_gone_out(silent, engines.who_went_out(silent["person"].to_list(), day_end)))
+
+
+def _cut_off_in_files() -> QuerySet[Watch]:
+    """The homes that were still in a shared outage when their last file ended."""
+    going_on = home_files.shared_in_files().filter(
+        person=OuterRef("person"), start__gte=OuterRef("last"), end__gt=OuterRef("complete_until") - outages.NOTICED
+    )
+    return Watch.objects.filter(Exists(going_on), table="events")
+
+
+def _outage_warning() -> Phrase | None:
+    cut_off = _cut_off_in_files().aggregate(count=Count("id"), start=Max("last"))
+    return (
+        phrase("page.outage", count=cut_off["count"], start=outages.said(cut_off["start"]))
+        if cut_off["count"]
+        else None
+    )
 
 
 def _fixed(log: pl.DataFrame, moment: pl.Expr) -> pl.Expr:
@@ -174,12 +191,13 @@ def _device_sections(on: date) -> Iterator[dict[str, Any]]:
         lasts = (rows.aggregate(newest=Max("last"))["newest"] for rows in (watches, waiting))
         newest = max(filter(None, lasts), default=None)
         count = watches.values("person").union(waiting.values("person")).count()
-        stale = newest and ended_early(timezone.localtime(newest), on)
+        warning = newest and ended_early(timezone.localtime(newest), on)
+        warning = warning or (_outage_warning() if table == "events" else None)
         summary = newest and phrase("summary.watched", count=count, last=f"{timezone.localtime(newest):%F %R}")
         yield {
             "name": name,
             "summary": summary and encoded(summary),
-            "warning": stale and encoded(stale),
+            "warning": warning and encoded(warning),
             "missing": [] if newest else [table],
             "problems": [],
         }

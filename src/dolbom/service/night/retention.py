@@ -24,6 +24,7 @@ from dolbom.service.models import (
     Watch,
 )
 from dolbom.service.registry import consent, records, staging
+from dolbom.service.watching import tracks
 from dolbom.service.writes import delete_in_turns, in_turns, writing
 
 AUDIT_KEPT, JOBS_KEPT = timedelta(days=732), timedelta(days=14)
@@ -63,6 +64,7 @@ def _erase_location(before: datetime) -> None:
     with writing():
         consent.forget_positions(Alert.objects.filter(located_at__lt=before))
     delete_in_turns(Watch.objects.filter(table="fixes", last__lt=before))
+    tracks.forget_before(before)
     for table, column in (("edits", "time"), (records.GPS_VISITS, "start")):
         rows = records.to_frame(table, Record.objects.filter(table=table), ids=True)
         if column in rows:

@@ -19,7 +19,7 @@ from dolbom.service.lots import lots
 from dolbom.service.models import Consent, Guardian, Parcel, Resident, Volume
 from dolbom.service.models.fields import tidy
 from dolbom.service.models.people import current_row
-from dolbom.service.registry import consent, records, staging
+from dolbom.service.registry import consent, home_files, records, staging
 from dolbom.service.registry.admission import REFERS, check_consent, check_ids, check_unused, new_decisions, people_in
 from dolbom.service.registry.revisions import touch
 from dolbom.service.registry.rights import RIGHTS, writable
@@ -84,6 +84,7 @@ def load(
     for it in loadings:
         PLANS.get(it.table, _plan_records)(viewer, it, replace)
     if not check and (changing := [it for it in loadings if it.changed or it.removed]):
+        _plan_conclusions(loadings, changing)
         _store(viewer, changing, on_basis)
     return loadings
 
@@ -209,12 +210,15 @@ def _plan_records(viewer: Viewer, loading: Loading, replace: bool | None) -> Non
 
 def _plan_log(viewer: Viewer, loading: Loading, replace: bool | None) -> None:
     table, now, parcels = loading.table, clock.now(), []
-    rows = loading.rows.with_columns(C("time").dt.convert_time_zone(config().tz.key))
-    rows = _outside_pauses(rows) if table == "fixes" else rows
+    rows, complete_until = _in_local_time(loading.rows), None
+    if table == "fixes":
+        rows = _outside_pauses(rows)
+        complete_until = rows.select(C("time").filter(C("time") <= timezone.localtime(now)).max()).item()
     for person, own in logbook.not_yet_stored(table, rows):
         loading.changed += len(own)
         loading.volumes += logbook.volumes_of(table, person, own, now)
-        parcels.append(Parcel(person_id=person, table=table, first=own["time"][0], last=own["time"][-1]))
+        span = {"first": own["time"][0], "last": own["time"][-1], "complete_until": complete_until}
+        parcels.append(Parcel(person_id=person, table=table, **span))
     days = config().keep_location_days
     if table == "fixes" and (old := (rows["time"].dt.date() < clock.today() - timedelta(days)).sum()):
         note(phrase("note.old_fixes", count=old, days=days))
@@ -226,6 +230,18 @@ def _plan_log(viewer: Viewer, loading: Loading, replace: bool | None) -> None:
             refuse(phrase("bad.no_consent", kind=phrase(f"consent.{kind}"), value=min(lacking)), table)
 
     loading.writes += [nullcontext(check_again), bulk.inserting(parcels)]
+
+
+def _plan_conclusions(loadings: list[Loading], changing: list[Loading]) -> None:
+    """Where homes' logs have grown, what their files tell is stored with the last of them."""
+    if grown := [it for it in changing if it.table in home_files.HOME_LOGS]:
+        files = {it.table: _in_local_time(it.rows) for it in loadings if it.table in home_files.HOME_LOGS}
+        if conclusions := home_files.conclude(files):
+            grown[-1].writes.append(nullcontext(conclusions.store))
+
+
+def _in_local_time(rows: pl.DataFrame) -> pl.DataFrame:
+    return rows.with_columns(C("time").dt.convert_time_zone(config().tz.key))
 
 
 def _outside_pauses(fixes: pl.DataFrame) -> pl.DataFrame:

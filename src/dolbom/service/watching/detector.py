@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 from itertools import accumulate, chain, zip_longest
 from typing import NamedTuple
 
@@ -135,11 +135,14 @@ def _task(watch: Watch, arrivals: list[Arrival], now: datetime) -> Task:
     # A device that is emptying its queue has not yet told all, and a file tells nothing of the time after its end.
     settled = now - (watch.arrived or now) >= ENGINES[watch.table].settling
     complete = (live and settled and last <= now) or (watch.table == "motion" and (settled or not live))
-    case = Case(watch.person_id, since, last, _profile(watch))
+    case = Case(watch.person_id, since, last, _profile(watch), usual=watch.usual_activity)
+    case.has_reported = live and (bool(arrivals) or watch.overdue is None)
     if live and watch.arrived and clock.doubt():  # our clock may be ahead, so the device's own measures the silence
         now = min(now, last + (now - watch.arrived))
     until = now if complete else None
-    return Task(watch, arrivals, case, live, until if live else until or watch.complete_until)
+    if not (live or until) and watch.complete_until and watch.complete_until > last:
+        until = watch.complete_until
+    return Task(watch, arrivals, case, live, until)
 
 
 def _profile(watch: Watch) -> bytes | None:
@@ -195,6 +198,9 @@ def _store(table: str, tasks: list[Task], now: datetime) -> None:
             state |= (
                 {"until": case.since, "due": now + RETRY} if task.problem else {"until": until, "due": _due(task, now)}
             )
+            if case.silence and not task.problem:
+                state["overdue"] = datetime.fromtimestamp(case.silence.overdue, UTC)
+                state |= {"overdue_weight": case.silence.weight, "usual_activity": case.usual}
             if task.problem or case.profile != watch.profile:
                 state["profile"] = None if task.problem else case.profile
             if Watch.objects.filter(pk=watch.pk, turn=watch.turn).update(turn=watch.turn + 1, **state):

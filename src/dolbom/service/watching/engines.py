@@ -1,7 +1,7 @@
 """What each engine is given: the rows that it needs, and no more. These are the functions that the commands call."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from typing import Any, NamedTuple
 
@@ -12,12 +12,13 @@ from dolbom import home
 from dolbom.brief import silence
 from dolbom.brief.falls import LEAD_IN
 from dolbom.home.activity import movements
+from dolbom.home.silences import Silence
 from dolbom.service import clock, logbook
 from dolbom.service.config import config
 from dolbom.service.lots import lots
 from dolbom.service.models import Alert, Watch
 from dolbom.service.registry import records
-from dolbom.service.watching import outages, tracks
+from dolbom.service.watching import outages, overdue, tracks
 from dolbom.service.watching.schedule import SKEW
 from dolbom.tables import FINDINGS, collecting_notes
 from dolbom.tables.limits import LIMITS
@@ -32,7 +33,8 @@ HOMES_AT_ONCE = 20
 class Case:
     """One person's log, which has changed or grown from `since` on and has its `last` row then.
 
-    The engine may leave a newer `profile`, and for a home when it last `moved`.
+    The engine may leave a newer `profile`, and for a home when it last `moved`. If a device `has_reported`, it also
+    leaves the `silence` after the home's last row, and its `usual` activity.
     """
 
     person: str
@@ -40,6 +42,9 @@ class Case:
     last: datetime
     profile: bytes | None = None
     moved: datetime | None = None
+    has_reported: bool = False
+    silence: Silence | None = None
+    usual: dict[str, Any] = field(default_factory=dict)
 
 
 def _so_far(cases: Sequence[Case]) -> pl.Expr:
@@ -69,6 +74,7 @@ def _from_events(cases: Sequence[Case], until: datetime | None) -> pl.DataFrame:
     stood = {person: _moment(profile.until) for person, profile in profiles.items()}
     found = home.detect(events, profiles=profiles, until=until, **given)
     _note_movement(cases, events, profiles)
+    overdue.update([it for it in cases if it.has_reported], events, given)
 
     moving_to: dict[datetime, list[Case]] = {}
     for case in cases:

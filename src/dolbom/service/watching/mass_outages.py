@@ -1,17 +1,24 @@
-"""Many devices that fall silent together are one event. Staff get one notice, and no guardian is texted."""
+"""Many devices that fall silent together are one event. Staff get one notice, and no guardian is texted.
+
+An outage shows in hubs that the broker reports offline, in homes whose rows are overdue by the rule of `home detect`,
+or in devices of any kind that all stopped at about the same time a day ago.
+"""
 
 from bisect import bisect_right
-from datetime import datetime, timedelta
+from collections.abc import Collection
+from datetime import UTC, datetime, timedelta
+from itertools import compress
 from typing import NamedTuple
 
-from django.db.models import Case, Exists, F, OuterRef, QuerySet, When
+from django.db.models import Case, Exists, F, Max, OuterRef, Q, QuerySet, When
 
 from dolbom.brief.silence import SILENCE
+from dolbom.home import outages as rule
 from dolbom.service.access import Viewer
 from dolbom.service.alerts import notices
 from dolbom.service.models import Alert, Device, Notice, Outage
 from dolbom.service.registry import devices
-from dolbom.service.watching import outages
+from dolbom.service.watching import outages, overdue
 from dolbom.service.writes import writing
 
 Cause = Outage.Cause
@@ -22,7 +29,6 @@ FEWEST = 3
 USUALLY = 5
 SHARE = 0.01
 STRAGGLERS = 0.1  # when no more than this share is still silent, each of those has a trouble of its own
-STORED_AT_ONCE = 20
 
 
 class Down(NamedTuple):
@@ -34,6 +40,7 @@ class Down(NamedTuple):
 def check(now: datetime) -> None:
     in_use = devices.in_use().count()
     crowd = max(FEWEST, min(USUALLY, in_use), round(SHARE * in_use))
+    _follow_overdue_homes(now)
     _end_for_those_heard(now, crowd)
     for candidates in (_offline_hubs(now), _about_to_be_silent(now)):
         down = _not_yet_counted(candidates)
@@ -49,6 +56,61 @@ def affected(viewer: Viewer, notice: Notice) -> QuerySet[Outage]:
         rows = viewer.theirs(rows)
     is_back = Case(When(device__heard__gt=F("start"), then=True), default=False)
     return rows.annotate(is_back=is_back).order_by("is_back", "person__address", "person")
+
+
+def _follow_overdue_homes(now: datetime) -> None:
+    """Run the rule, whose state for each outage is kept in its notice, and add or release the homes that it covers."""
+    lately = Q(closed=None) | Q(closed__gt=now - timedelta(seconds=rule.RECENT_S))
+    stored = Notice.objects.filter(lately, kind=Notice.Kind.MASS_OUTAGE, facts__has_key="rule")
+    known = {rule.Outage(*it.facts["rule"]): it for it in stored}
+    homes, silences = overdue.homes(now)
+    watched = overdue.reporting_homes().filter(last__gt=now - timedelta(seconds=rule.WATCHED_S)).count()
+    last_heard = (overdue.reporting_homes().aggregate(newest=Max("last"))["newest"] or now).timestamp()
+    by_declared = {outage.declared: notice for outage, notice in known.items()}
+
+    for outage in rule.update(list(known), silences, now.timestamp(), watched=watched, last_heard=last_heard):
+        covered = dict(compress(homes, outage.covers(silences, now.timestamp())))
+        notice = by_declared.get(outage.declared)
+        if notice is None and _was_our_own(covered, now):
+            continue
+        with writing():
+            notice = notice or _notice_for(datetime.fromtimestamp(outage.onset, UTC), len(covered), now)
+            if outage not in known:
+                notice.facts["rule"] = outage
+                notice.save(update_fields=["facts"])
+            if notice.closed is None:
+                _cover(notice, covered, now, is_over=outage.ended is not None)
+
+
+def _was_our_own(people: Collection[str], now: datetime) -> bool:
+    """Whether the homes only seem silent because the server or the broker was down, until they have had time."""
+    unheard = outages.of(people, now, leaving_out=(Cause.NETWORK, Cause.HUB, Cause.MASS, Cause.AWAY))
+    recently = now - timedelta(seconds=rule.RECONNECT_S)
+    excused = sum(any(end > recently for _, end in spans) for spans in unheard.values())
+    return excused > len(people) / 2
+
+
+def _notice_for(began: datetime, count: int, now: datetime) -> Notice:
+    """The open one that other signs of the same outage have led to, or else a new one."""
+    for notice in Notice.objects.filter(kind=Notice.Kind.MASS_OUTAGE, closed=None):
+        if "rule" not in notice.facts and abs(datetime.fromisoformat(notice.facts["began"]) - began) <= TOGETHER:
+            return notice
+    return _announce(began, count, now)
+
+
+def _announce(began: datetime, count: int, now: datetime) -> Notice:
+    facts = {"began": began.isoformat(), "since": outages.said(began), "count": count}
+    return notices.announce(Notice.Kind.MASS_OUTAGE, now, **facts)
+
+
+def _cover(notice: Notice, covered: dict[str, int], now: datetime, *, is_over: bool) -> None:
+    """A home is excused from now on, not from its last row, so that nothing already found is taken back."""
+    listed = set(notice.outages.values_list("device", flat=True))
+    since = now - outages.NOTICED
+    _add(notice, [Down(since, device, person) for person, device in covered.items() if device not in listed])
+    if is_over:
+        released = overdue.reporting_homes().exclude(person__in=covered).values("device")
+        notice.outages.filter(end=None, device__in=released).update(end=now)
 
 
 def _offline_hubs(now: datetime) -> list[Down]:
@@ -83,19 +145,17 @@ def _join_open_notices(down: list[Down], now: datetime) -> list[Down]:
     for notice in Notice.objects.filter(kind=Notice.Kind.MASS_OUTAGE, closed=None) if down else ():
         began = datetime.fromisoformat(notice.facts["began"])
         joining = [it for it in down if began - TOGETHER <= it.since <= began + 2 * TOGETHER]
-        _add(notice, joining, now)
+        _add(notice, joining)
         down = [it for it in down if it not in joining]
     return down
 
 
 def _begin(down: list[Down], now: datetime) -> None:
-    began = down[len(down) // 2].since
     with writing():
-        facts = {"began": began.isoformat(), "since": outages.said(began), "count": len({it.person for it in down})}
-        _add(notices.announce(Notice.Kind.MASS_OUTAGE, now, **facts), down, now)
+        _add(_announce(down[len(down) // 2].since, len({it.person for it in down}), now), down)
 
 
-def _add(notice: Notice, down: list[Down], now: datetime) -> None:
+def _add(notice: Notice, down: list[Down]) -> None:
     if not down:
         return
     heard = dict(Device.objects.filter(pk__in=[it.device for it in down]).values_list("pk", "heard"))
@@ -121,6 +181,8 @@ def _end_for_those_heard(now: datetime, crowd: int) -> None:
         if keys := list(back.values_list("pk", flat=True)):
             with writing():
                 Outage.objects.filter(pk__in=keys).update(end=now)
+        if "rule" in notice.facts and rule.Outage(*notice.facts["rule"]).ended is None:
+            continue
         if silent.count() <= max(min(crowd, USUALLY) - 1, STRAGGLERS * notice.outages.count()):
             with writing():
                 silent.update(end=now)

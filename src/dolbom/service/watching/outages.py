@@ -52,14 +52,12 @@ def check_network(now: datetime) -> None:
                 Outage.objects.create(cause=Cause.NETWORK, start=newest, end=now + NOTICED)
 
 
-def of(people: Collection[str], now: datetime, *, ours: bool = False) -> dict[str, list[Span]]:
-    """Each person's, with those that are still going on. `ours` leaves out those of their own devices."""
+def of(people: Collection[str], now: datetime, *, leaving_out: Collection[str] = ()) -> dict[str, list[Span]]:
+    """Each person's, with those that are still going on, but for those whose cause is one of `leaving_out`."""
     stored = Outage.objects.filter(Q(person=None) | Q(person__in=people))
-    if ours:
-        stored = stored.exclude(cause__in=(Cause.HUB, Cause.MASS))
-    else:  # phones that fall silent together say nothing of their owners' homes
-        reporting = Watch.objects.filter(table="events", person=OuterRef("person"), device=OuterRef("device"))
-        stored = stored.filter(~Q(cause=Cause.MASS) | Q(device=None) | Exists(reporting))
+    # Phones that fall silent together say nothing of their owners' homes.
+    reporting = Watch.objects.filter(table="events", person=OuterRef("person"), device=OuterRef("device"))
+    stored = stored.filter(~Q(cause=Cause.MASS) | Q(device=None) | Exists(reporting)).exclude(cause__in=leaving_out)
     spans: list[tuple[str | None, str, datetime, datetime | None]]
     spans = list(stored.values_list("person", "cause", "start", "end"))
     # A machine that has just woken may judge before it has recorded its sleep.

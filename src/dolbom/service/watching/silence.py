@@ -147,7 +147,7 @@ def _is_watched(device: Device) -> bool:
 
 def _excused(people: dict[int, str], now: datetime) -> set[int]:
     """Of these devices and their residents, the devices that we could not have heard until lately."""
-    unheard = outages.of(set(people.values()), now, ours=True)
+    unheard = outages.of(set(people.values()), now, leaving_out=(Outage.Cause.HUB, Outage.Cause.MASS))
     shared = Outage.objects.filter(Q(end=None) | Q(end__gt=now - HUB_DOWN), cause=Outage.Cause.MASS)
     return set(shared.values_list("device", flat=True)) | {
         device

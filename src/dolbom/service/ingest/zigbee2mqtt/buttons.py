@@ -2,6 +2,7 @@
 
 A press comes as an `action`, which the hub never repeats, or as a flag such as `sos: true`, which it repeats in every
 later message unless `filtered_cache` names the field. Where a message may be either a press or a repeat, it is a press.
+`alarms` joins those that come within seconds into one alert, unless that has been closed.
 """
 
 import re
@@ -12,9 +13,6 @@ from dolbom.service.ingest.zigbee2mqtt.fields import LONGEST_WORD, Contents, Top
 from dolbom.service.ingest.zigbee2mqtt.readings import Role
 from dolbom.service.ingest.zigbee2mqtt.timing import Arrival
 
-# Messages this soon after an SOS belong to the same press. Presses ten seconds apart must both alert, even if the first
-# was delayed on its way.
-ONE_PRESS_S = 8
 # Some buttons repeat `hold` about once a second for as long as they are held.
 HOLD_REPEAT_S = 3
 # A release this soon after a press ends that press. A later one is all that reached us of another press.
@@ -30,7 +28,6 @@ _RELEASE_ACTION = re.compile(r"(^|_)(released?|stop(ped)?)($|_)")
 
 
 class SosState(TypedDict, total=False):
-    alarmed: list[float | None]  # clocks of the last SOS
     down: list[float | None]  # clocks of the last press that has not been released
     sent: float | None  # `last_seen` of the last message with a press or a set flag
     clicks: bool  # the last press was one of `_CLICKS`, on a button whose `off` means that it is at rest
@@ -90,11 +87,7 @@ def read(
     if names_sos and flag_is_set:
         state["names_sos"] = True
 
-    continues_press = _update_hold(action, state, arrival)
-    if continues_press or arrival.is_within(ONE_PRESS_S, state.get("alarmed")):
-        return Outcome(pressed=True)
-    state["alarmed"] = arrival.clocks()
-    return Outcome(pressed=True, sos=True)
+    return Outcome(pressed=True, sos=not _update_hold(action, state, arrival))
 
 
 def _update_flag(message: Mapping[str, object], contents: Contents, state: SosState, *, has_action: bool) -> bool:
