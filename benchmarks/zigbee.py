@@ -1,11 +1,17 @@
 """How many of the sensors that Zigbee2MQTT supports are read rightly.
 
-uv run python benchmarks/zigbee.py DEFINITIONS_JSON [--part tuning | held-out] [--filtered-cache]
+From the project's root, with Node.js 20 or later. The converters' version is the one that Zigbee2MQTT 2.14.1 uses.
+
+    project=$PWD scratch=$(mktemp -d)
+    npm install --prefix "$scratch" --ignore-scripts zigbee-herdsman-converters@26.105.0
+    (cd "$scratch" && node "$project/benchmarks/zigbee_devices.mjs" > definitions.json)
+    uv run python benchmarks/zigbee.py "$scratch/definitions.json"
 
 The file holds each device's description and exposed fields, and what its real converters made of a set of radio
-frames. Devices are selected, and their signals found, without the parser's tables. Each is then played through a model
-of the hub, with its cache and `last_seen` on. It works if each of three episodes gives its signal exactly once, and
-nothing else gives any.
+frames. Where no frame gave the signal, a message is made up from the exposed field. Devices are selected, and their
+signals found, without the parser's tables. Each is then played through a model of the hub, with its cache and
+`last_seen` on. It works if each of three episodes gives its signal exactly once, and nothing else gives any. An SOS may
+come twice within an episode, because the server joins those into one alert.
 """
 
 import argparse
@@ -129,8 +135,9 @@ def select(devices):
 
 def stimulus(device, field, on, off):
     def report(value):
-        matching = (it for it in device["reports"] if field in it["payload"] and it["payload"][field] == value)
-        return next(matching, None)
+        # Compared as JSON, where 1 is not true. A Tuya datapoint that is sent as the wrong type may give a 1.
+        with_field = (it for it in device["reports"] if field in it["payload"])
+        return next((it for it in with_field if json.dumps(it["payload"][field]) == json.dumps(value)), None)
 
     began, ended = report(on), report(off)
     made_up_end = None if off is None or field == "action" else {field: off}
@@ -279,6 +286,7 @@ def show(results):
     for name in SORTS:
         print(f"{name:9} {working[name]:4} of {total[name]}")
     print(f"{'all':9} {working.total():4} of {total.total()}")
+    print(f"Devices: {len({id(it.device) for it in results})}")
     print(f"Signals from the real converters: {sum(it.converted for it in results)}")
     print("Alarm without its cause:", *(it.device["model"] for it in results if it.cause_unnamed))
 

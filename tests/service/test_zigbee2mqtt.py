@@ -1,13 +1,14 @@
 import json
-import runpy
 from datetime import UTC, datetime, timedelta
-from pathlib import Path
 
 import pytest
+from centre import ADMIN, from_broker, later, resident
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from dolbom.service.alerts import states
 from dolbom.service.ingest.zigbee2mqtt import Alarm, Role, interpret, may_be_alarm, roles, without_activity
+from dolbom.service.models import Alert
 
 START = datetime(2026, 3, 2, tzinfo=UTC)
 HOUR = 3600
@@ -333,10 +334,11 @@ def test_without_consent_alarms_are_remembered_and_movement_is_not():
     sensor = Sensor()
     sensor.send(0, OCCUPIED)
     assert without_activity(sensor.state) == {}
-    assert sensor.send(10, FIRE | PANIC).alarms == [SOS, SMOKE]
+    assert sensor.send(10, FIRE | FLAG).alarms == [SOS, SMOKE]
     kept = without_activity(sensor.state)
     sensor.state = json.loads(json.dumps(kept))
-    assert sensor.send(11, FIRE | PANIC).alarms == []
+    # A battery report repeats both cached fields. Only the kept state shows that they are not new alarms.
+    assert sensor.send(11, FIRE | FLAG | {"battery": 89}).alarms == []
     sensor.send(HOUR, FIRE | OCCUPIED)
     assert without_activity(sensor.state)["detector"] == kept["detector"]
     assert str(START.timestamp() + HOUR) not in json.dumps(without_activity(sensor.state))
@@ -396,11 +398,76 @@ def test_state_stays_small_whatever_is_sent():
     assert len(json.dumps(sensor.state)) < 2000
 
 
-def test_the_supported_devices_work(shared):
-    benchmark = runpy.run_path(str(Path(__file__).parents[2] / "benchmarks" / "zigbee.py"))
-    devices = json.loads((shared / "devices" / "definitions.json").read_text(encoding="utf-8"))
-    results = benchmark["measure"](devices, filtered_cache=True)
-    assert {result.sort for result in results} == set(benchmark["SORTS"])
-    assert {result.fault for result in results} == {"", "it exposes no such signal"}
-    assert sum(bool(result.fault) for result in results) == 4
-    assert list(benchmark["false_alarms"](devices)) == []
+HUB = "zigbee2mqtt/home1"
+SOS_ALERT = ("sos", None)
+FALL_ALERT = ("fall", None)
+
+
+def button(description, choices, *sent):
+    """A row for a device that has these `choices` of action, and sends those in `sent` for one press."""
+    return description, actions(*choices), [{"action": action} for action in sent], SOS_ALERT
+
+
+def detector(description, field, active, resting, alert):
+    """A row for a device whose alarm begins, is repeated in a battery report, and ends."""
+    if isinstance(active, bool) or active == "ON":
+        expose = binary(field) | {"value_on": active, "value_off": resting}
+    else:
+        expose = {"type": "enum", "property": field, "access": 1, "values": [resting, active]}
+    return description, expose, [{field: active}, {field: active, "battery": 80}, {field: resting}], alert
+
+
+def hazard(cause):
+    return "device_alarm", cause
+
+
+CLICKS = ["off", "single", "double", "hold"]
+# Each row has the device's description, its exposed field, the messages of one press or alarm, and the alert.
+ALARM_FORMS = {
+    "emergency action, sent twice": button("SOS button", ["emergency"], "emergency", "emergency"),
+    "two actions for one press": button("SOS button", ["sos", "emergency"], "sos", "emergency"),
+    "key fob": button("Key fob", ["disarm", "panic"], "panic", "panic"),
+    "keypad": button("Keypad", ["disarm", "arm_away", "sos"], "sos"),
+    "click, then rest": button("Emergency button", CLICKS, "single", "off"),
+    "double click": button("Emergency button", CLICKS, "double"),
+    "repeated hold": button("Emergency button", CLICKS, "hold", "hold", "hold"),
+    "flag that is cleared": ("SOS button", binary("sos"), [{"sos": True}, {"sos": False}], SOS_ALERT),
+    "flag that stays set": ("SOS button", binary("sos"), [{"sos": True}, {"sos": True}], SOS_ALERT),
+    "keypad's flag": ("Keypad", binary("sos_alarm"), [{"sos_alarm": True}], SOS_ALERT),
+    "fall status": detector("Radar", "fall_status", "fall_alarm", "normal", FALL_ALERT),
+    "fall-down status": detector("Radar", "fall_down_status", "fall", "none", FALL_ALERT),
+    "fall as a posture": detector("Radar", "status", "falling", "unoccupied", FALL_ALERT),
+    "smoke flag": detector("Detector", "smoke", True, False, hazard("smoke")),
+    "numbered smoke flag": detector("Detector", "smoke_alarm_1", True, False, hazard("smoke")),
+    "smoke state": detector("Detector", "smoke_state", "alarm", "normal", hazard("smoke")),
+    "gas flag": detector("Detector", "gas", True, False, hazard("gas")),
+    "gas state": detector("Detector", "gas_sensor_state", "alarm", "normal", hazard("gas")),
+    "monoxide flag": detector("Detector", "carbon_monoxide", True, False, hazard("carbon_monoxide")),
+    "monoxide as ON": detector("Detector", "carbon_monoxide", "ON", "OFF", hazard("carbon_monoxide")),
+    "leak flag": detector("Detector", "water_leak", True, False, hazard("water")),
+    "leak state": detector("Valve", "water_leakage_state", "water_leakage_yes", "water_leakage_no", hazard("water")),
+    "unnamed flag": detector("Smoke sensor", "alarm_1", True, False, hazard("other")),
+    "unnamed state": detector("Water leak sensor", "alarm_status", "alarm", "normal", hazard("other")),
+}
+
+
+def publish_each_second(messages, *, start):
+    for second, message in enumerate(messages):
+        last_seen = start + timedelta(seconds=second)
+        from_broker(f"{HUB}/안방", message | {"last_seen": last_seen.isoformat(timespec="seconds")})
+
+
+@pytest.mark.parametrize(("description", "expose", "messages", "alert"), ALARM_FORMS.values(), ids=ALARM_FORMS)
+def test_a_press_or_alarm_gives_one_alert_and_another_once_that_is_resolved(description, expose, messages, alert):
+    resident(topic=HUB)
+    definition = {"description": description, "exposes": [expose]}
+    from_broker(f"{HUB}/bridge/devices", [{"friendly_name": "안방", "definition": definition}])
+    alerts = Alert.objects.order_by("pk").values_list("kind", "cause", "state")
+    start = later(seconds=-10)
+
+    publish_each_second(messages, start=start)
+    assert list(alerts.all()) == [(*alert, Alert.State.OPEN)]
+
+    states.resolve(ADMIN, Alert.objects.get().pk, "false")
+    publish_each_second(messages, start=start + timedelta(seconds=6))  # soon enough to have joined an open alert
+    assert list(alerts.all()) == [(*alert, Alert.State.RESOLVED), (*alert, Alert.State.OPEN)]
