@@ -9,7 +9,7 @@ from django.utils import timezone
 from dolbom.service import accounts
 from dolbom.service.access import Viewer
 from dolbom.service.alerts import channels, links, setup, states
-from dolbom.service.models import Alert, Brief, Guardian, Item, Record, User
+from dolbom.service.models import Alert, Brief, Guardian, Item, Notice, Outage, Record, Sensor, User
 from dolbom.service.night import jobs
 from dolbom.service.registry import devices, residents, staffing, uploads
 from dolbom.service.writes import writing
@@ -63,6 +63,9 @@ def seed(channel):
         Item.objects.create(
             brief=brief, rank=rank, person_id=PERSON, kind=kind, urgency="week", reason=why, action=action
         )
+    facts = {"began": now.isoformat(), "since": "01-01 09:00", "count": 1}
+    notice = Notice.objects.create(kind="mass_outage", opened=now, closed=now, facts=facts)
+    Outage.objects.create(cause="mass", notice=notice, person_id=PERSON, device=paired.device, start=now, end=now)
     issued = {name: accounts.add_token(ADMIN, name) for name in viewers}
     theirs = {
         "person": PERSON,
@@ -70,6 +73,7 @@ def seed(channel):
         "zone": Record.objects.get(table="zones").pk,
         "visit": Record.objects.get(table="visits").pk,
         "device": paired.device.pk,
+        "sensor": Sensor.objects.create(device=paired.device, name="button").pk,
         "snooze": residents.snooze(ADMIN, PERSON, "insomnia", today + timedelta(3)).pk,
         "alert": alert.pk,
     }
@@ -77,6 +81,7 @@ def seed(channel):
         "today": today,
         "now": hour_ago,
         "channel": way.pk,
+        "notice": notice.pk,
         "user": User.objects.get(username="spare").pk,
         "channel_url": channel,
         "job": jobs.ask("brief", viewers["admin"].user).pk,

@@ -36,5 +36,6 @@ ROUTES = [
     Route("POST /admin/users/{user}", ADMIN, form={"do": "invite"}),
     Route("POST /admin/roster", ADMIN, form={"remove_duty": "{duty}"}),
     Route("POST /admin/channels", ADMIN, form={"disable": "{channel}"}),
+    Route("POST /admin/health", ADMIN, form={"do": "confirm_clock"}),
     Route("POST /admin/devices", ADMIN, form={"revoke": "{device}"}),
 ]

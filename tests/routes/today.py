@@ -9,6 +9,7 @@ ROUTES = [
     Route("GET /today/put-off", CARERS),
     Route("GET /today/unjudged", CARERS),
     Route("GET /today/totals", CARERS),
+    Route("GET /today/outages/{notice}", CARERS),
     Route("GET /today/alerts/{alert}", CARERS),
     Route("POST /today/alerts/{alert}/answer", CARERS, form={"do": "acknowledge"}),
     Route("POST /today/contact", CARERS, form=PART | {"do": "call"}),

@@ -124,6 +124,7 @@ def test_a_channel_is_a_fault_from_a_failed_message_until_one_goes(receiver):
     send()
     assert faults() == ["channel_failing"]
     receiver.answer = lambda: (200, {})
+    setup.send_test(ADMIN, user=staff("nurse2", phone="010-0000-0002").user)
     send(later(seconds=10))
     assert faults() == []
 

@@ -15,7 +15,7 @@ import polars as pl
 import psutil
 import pytest
 from polars.testing import assert_frame_equal
-from servers import eventually, gone
+from servers import eventually, free_port, gone
 
 import dolbom
 
@@ -34,8 +34,8 @@ def settings(request):
 class Phones:
     """Each walks out of its zone and back, presses SOS now and then, and sends again until it is answered."""
 
-    def __init__(self, receiver, *servers):
-        self.receiver, self.servers, self.server = receiver, servers, servers[0]
+    def __init__(self, receiver, server):
+        self.receiver, self.server = receiver, server
         self.paths = self.server.enrol(PHONES, receiver.channel)
         self.fixes, self.alarms, self.refused = [], [], Counter()
         self.stopping, self.began = threading.Event(), int(time.time()) - 11 * 3600
@@ -57,20 +57,19 @@ class Phones:
         eventually(lambda: len(self.fixes) >= enough)
 
     def _walk(self, n):
-        servers = itertools.cycle(self.servers)
         for step in itertools.count():
             second, lat = self.began + 10 * step, 37.5 + (step % 20 in range(4, 10)) * 0.003
             message = {"timestamp": second, "lat": lat, "lon": 127, "accuracy": 10}
             message |= {"alarm": "sos"} if step % 15 == n else {}
             if step % 20 == 0 and self.stopping.is_set():
                 return
-            eventually(lambda message=message: self._taken(next(servers), n, message), 60)
+            eventually(lambda message=message: self._taken(n, message), 60)
             self.fixes.append((f"p{n}", second, lat))
             self.alarms += [(f"p{n}", second)] * ("alarm" in message)
             self.stopping.wait(0.1 if KILLS < 10 else 0.2)
 
-    def _taken(self, server, n, message):
-        status = server.post(self.paths[n], message)
+    def _taken(self, n, message):
+        status = self.server.post(self.paths[n], message)
         self.refused[status] += status != 200
         return status == 200
 
@@ -113,10 +112,10 @@ def test_kill_9_under_load_loses_nothing_doubles_nothing_and_leaves_no_child(ser
     assert {status for status, count in phones.refused.items() if count} == {0}
 
 
-def test_two_workers_never_send_the_same_message_twice(serve, settings, receiver):
+def test_a_second_server_on_one_folder_is_refused_and_the_first_goes_on(serve, settings, receiver):
     first = serve(**settings)
-    with Phones(receiver, first, serve(first.folder, **settings)).walking() as phones:
-        phones.go_on(30 * PHONES)
+    with Phones(receiver, first).walking() as phones:
+        assert "already" in first.run("serve", "--port", free_port(), code=2).stderr
     assert phones.check() == 0
     assert "ERROR" not in first.log.read_text()
 

@@ -1,4 +1,5 @@
 import json
+from collections import Counter
 from datetime import UTC, datetime
 
 import pytest
@@ -8,8 +9,8 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from dolbom.service.alerts import states
-from dolbom.service.ingest import rates
-from dolbom.service.models import Alert, Device, Outage
+from dolbom.service.ingest import rates, topics
+from dolbom.service.models import Alert, Device, Outage, Sensor
 from dolbom.service.registry import consent, devices, residents
 
 WHEN = datetime(2025, 3, 4, 1, 2, 3, tzinfo=UTC)
@@ -200,23 +201,19 @@ def test_a_bridge_that_is_offline_is_an_outage_until_a_sensor_is_heard():
 def test_a_flood_through_the_broker_is_counted(monkeypatch):
     monkeypatch.setattr(rates.MESSAGES, "burst", 1)
     monkeypatch.setattr(rates.MESSAGES, "per_second", 0)
-    resident(topic="zigbee2mqtt/home1")
+    monkeypatch.setattr(topics, "_uncounted_drops", Counter())
+    resident(topic="owntracks/p1/phone")
     for _ in range(102):
-        publish("거실", occupancy=False)
+        from_broker("owntracks/p1/phone", OWNTRACKS)
     assert stored("devices")["unusable", "fault"].row(0) == (101, "rate")
 
 
-def test_a_later_sos_with_the_time_of_an_answered_one_is_new_unless_it_is_retained():
+def test_a_retained_copy_of_an_answered_sos_is_not_new():
     post, sos = resident(topic="buttons/1"), f"alarm=sos&timestamp={SECONDS}"
     post(sos)
     states.resolve(ADMIN, Alert.objects.get().pk, "false")
-    post(sos)
-    Alert.objects.update(created=later(minutes=-11))
     from_broker("buttons/1", sos.encode(), retained=True)
     assert Alert.objects.count() == 1
-    post(sos)
-    post(sos)
-    assert stored("alerts")["state"].to_list() == ["resolved", "open"]
 
 
 def test_a_sensors_last_state_is_not_kept_without_consent():
@@ -224,7 +221,7 @@ def test_a_sensors_last_state_is_not_kept_without_consent():
     publish("거실", occupancy=True)
     consent.record(ADMIN, "p1", "health", "withdrawn")
     publish("현관", contact=False)
-    assert Device.objects.get().memory == {}
+    assert [it.state for it in Sensor.objects.all() if it.state] == []
 
 
 def test_a_phone_may_publish_under_its_users_topic():

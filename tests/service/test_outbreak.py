@@ -4,10 +4,13 @@ from concurrent.futures import ThreadPoolExecutor
 
 from centre import ADMIN, load
 from django.utils import timezone
+from rows import refusal
 
 from dolbom.service import analysis, outbreak
 from dolbom.service.infection import figures
+from dolbom.service.models import Pulse
 from dolbom.service.registry import residents
+from dolbom.service.writes import writing
 from dolbom.tables import InputError
 
 
@@ -51,8 +54,22 @@ def test_a_disease_with_no_figures_is_named_and_stops_nothing():
 def test_all_who_wait_when_the_analysis_is_stopped_are_told_so():
     analysis.stop()
     for _ in range(10):  # it is a race
-        with ThreadPoolExecutor(analysis.WAITING) as threads:
-            asked = [threads.submit(analysis.ask, "outbreak.of_person", "p1") for _ in range(analysis.WAITING)]
+        with ThreadPoolExecutor(analysis.MOST_WAITING) as threads:
+            asked = [threads.submit(analysis.ask, "outbreak.of_person", "p1") for _ in range(analysis.MOST_WAITING)]
             time.sleep(0.1)  # less than its process takes to start
             analysis.stop()
         assert {type(it.exception()) for it in asked} <= {InputError, type(None)}
+
+
+def test_a_call_that_times_out_costs_no_other_call(monkeypatch):
+    """Each call waits in its process for a lock that this test holds."""
+    monkeypatch.setattr(analysis, "SECOND_PROCESS_AFTER_S", 0)
+    analysis.stop()
+    with ThreadPoolExecutor(1) as thread:
+        with writing():
+            patient = thread.submit(analysis.ask, "watching.outages.beat", "patient", timezone.now())
+            time.sleep(0.5)  # until it has begun, with the usual patience
+            monkeypatch.setattr(analysis.ENGINES, "patience_s", 0.2)
+            assert "0.2" in refusal(analysis.ask, "watching.outages.beat", "hasty", timezone.now())
+        patient.result()
+    assert [it.name for it in Pulse.objects.filter(name__in=("patient", "hasty"))] == ["patient"]

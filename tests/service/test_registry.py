@@ -17,9 +17,9 @@ from rows import refusal, table
 import dolbom
 from dolbom.service import accounts
 from dolbom.service.access import NotFound
-from dolbom.service.models import Audit, Resident
+from dolbom.service.models import Audit, Record, Resident
 from dolbom.service.night import retention
-from dolbom.service.registry import consent, exporting, importing, residents, staffing
+from dolbom.service.registry import consent, exporting, importing, residents, staffing, staging
 from dolbom.tables import collecting_notes
 
 FILES = {
@@ -128,18 +128,39 @@ def many_visits(count, first=0):
 
 
 @pytest.mark.skipif(connection.vendor != "sqlite", reason="only SQLite has one writer")
-def test_a_large_import_takes_as_few_statements_in_its_transaction_as_a_small_one():
-    def counted(execute, sql, values, many, context):
-        statements.extend([sql] * (len(values) if many else 1) * connection.in_atomic_block)
+def test_a_large_import_is_many_short_writes_of_which_readers_see_all_or_none():
+    def watch(execute, sql, values, many, context):
+        if sql.startswith("BEGIN"):
+            rows_written.append(0)
+            seen.add(Record.objects.filter(table="visits").count())
+        elif connection.in_atomic_block:
+            rows_written[-1] += len(values) if many else 1
         return execute(sql, values, many, context)
 
     load("people", "person\np1")
     load("visits", many_visits(3000))
-    statements = []
-    with connection.execute_wrapper(counted):
-        done = load("visits", many_visits(3000, 2000), replace=True)
-    assert (done.changed, done.removed, len(statements) < 10) == (2000, 2000, True)
-    assert stored("visits")["start"].dt.replace_time_zone(None).equals(many_visits(3000, 2000)["start"])
+    rows_written, seen = [], set()
+    with connection.execute_wrapper(watch):
+        done = load("visits", many_visits(4000, 2000), replace=True)
+    assert (done.changed, done.removed, seen) == (3000, 2000, {3000, 4000})
+    assert max(rows_written) <= staging.RECORDS_AT_ONCE
+    assert stored("visits")["start"].dt.replace_time_zone(None).equals(many_visits(4000, 2000)["start"])
+
+
+@pytest.mark.skipif(connection.vendor != "sqlite", reason="only SQLite has one writer")
+def test_a_large_import_that_is_killed_shows_nothing_and_is_taken_back(monkeypatch):
+    load("people", "person\np1")
+    load("visits", many_visits(2000))
+    with monkeypatch.context() as killed:
+        killed.setattr(staging, "_commit", Mock(side_effect=SystemExit))
+        killed.setattr(staging, "_settle", Mock())
+        with pytest.raises(SystemExit):
+            load("visits", many_visits(3000, 1000), replace=True)
+    before = many_visits(2000)["start"]
+    assert stored("visits")["start"].dt.replace_time_zone(None).equals(before)
+    retention.apply()
+    assert stored("visits")["start"].dt.replace_time_zone(None).equals(before)
+    assert Record.with_staged.filter(table="visits").count() == 2000
 
 
 def test_a_large_import_that_fails_at_its_end_stores_nothing(monkeypatch):

@@ -1,17 +1,23 @@
 """One real `dolbom serve`, which the tests here share."""
 
+import io
 import json
+import re
 import socket
+import sqlite3
 import subprocess
 import threading
+import zipfile
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from datetime import timedelta
 
 import polars as pl
 import psutil
 import pytest
+import requests
 from polars.testing import assert_frame_equal
-from servers import NAME, Receiver, eventually, gone, guardian, running
+from servers import NAME, Dolbom, Receiver, eventually, gone, guardian, running
 
 import dolbom
 
@@ -128,3 +134,42 @@ def test_a_stranger_cannot_upload(server, header):
             f"POST /import HTTP/1.1\r\nHost: localhost\r\n{header}\r\nContent-Length: {9 << 20}\r\n\r\n".encode()
         )
         assert b" 413 " in connection.recv(100)
+
+
+def test_a_workbook_that_asks_for_endless_memory_is_refused_and_the_server_goes_on(server, tmp_path):
+    plain = tmp_path / "plain.xlsx"
+    pl.DataFrame({"person": ["p9"]}).write_excel(plain)
+    bomb = io.BytesIO()
+    with zipfile.ZipFile(plain) as old, zipfile.ZipFile(bomb, "w") as new:
+        for name in old.namelist():
+            content = old.read(name)
+            if name.endswith("sheet1.xml"):
+                far = b'<row r="1048576"><c r="XFD1048576"><v>1</v></c></row></sheetData>'
+                content = re.sub(rb"<dimension [^>]*>", b"", content).replace(b"</sheetData>", far)
+            new.writestr(name, content)
+    token = server.python(
+        "from dolbom.service import accounts\n"
+        "accounts.add(admin, 'importer', 'admin'); print(accounts.add_token(admin, 'importer').secret)"
+    )
+    headers = {"Authorization": f"Bearer {token.strip()}"}
+    answers = [
+        requests.post(f"{server.url}/api/import/people", files={"file": ("a.xlsx", it)}, headers=headers, timeout=90)
+        for it in (bomb.getvalue(), plain.read_bytes())
+    ]
+    assert [it.status_code for it in answers] == [400, 200], answers[0].text
+    assert server.request("GET", "/healthz")[0] == 200
+
+
+@pytest.mark.parametrize("how", ["truncated", "rows deleted"])
+def test_an_emptied_database_does_not_start_as_a_new_centre(tmp_path, how):
+    centre = Dolbom(tmp_path / "data")
+    centre.enrol(1)
+    if how == "truncated":
+        for path in centre.folder.glob("dolbom.sqlite3*"):
+            path.write_bytes(b"")
+    else:
+        with closing(sqlite3.connect(centre.folder / "dolbom.sqlite3")) as database, database:
+            for table in ("pulse", "device", "guardian", "record", "consent", "resident"):
+                database.execute(f"DELETE FROM service_{table}")
+    for _ in range(2):
+        assert "backup" in centre.run("serve", "--port", centre.port, code=2).stderr

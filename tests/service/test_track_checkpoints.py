@@ -7,7 +7,6 @@ from paths import DAY, HOUR, MINUTE, NINE, fixes, walk
 
 import dolbom
 from dolbom.service import logbook
-from dolbom.service.alerts import states
 from dolbom.service.models import Alert, Watch
 from dolbom.service.watching import tracks
 from dolbom.tracks import Checkpoint
@@ -69,7 +68,7 @@ def test_a_night_walk_and_days_away_are_followed_to_the_return_with_one_read_of_
     replay(post, log.slice(1100), 13)
     assert_alerts_are_those_of(log, zones)
     days_away = Alert.objects.filter(start__gt=NINE + timedelta(9))
-    assert [states.came_back(it) for it in days_away] == [True, True]
+    assert [it.ongoing for it in days_away] == [False, False]
     assert history_reads == ["a"]
 
 

@@ -31,12 +31,12 @@ def export(
     until: datetime | None = None,
 ) -> HttpResponse:
     name = readable(viewer, table)
-    file, bounds = f"{name}.{format}", {"person": person, "since": since, "until": until}
+    file, bounds = f"{name}.{format}", {"person": person, "since": since, "until": until, "most_rows": LARGEST_EXPORT}
     return download(file, analysis.FILES.ask("downloads.table_as_file", viewer, name, file, **bounds))
 
 
 def table_as_file(viewer: Viewer, name: str, file: str, **bounds: Any) -> bytes:
-    rows = exporting.table(viewer, name, most_rows=LARGEST_EXPORT, **bounds)
+    rows = exporting.table(viewer, name, **bounds)
     return to_bytes(exporting.worded(name, rows), Path(file))
 
 

@@ -16,14 +16,14 @@ HERE = Path(__file__).parent
 
 def fill():
     """Rows in every table of the database that is open."""
-    from centre import ADMIN, detect, later, load, resident, staff
+    from centre import ADMIN, detect, from_broker, later, load, resident, staff
     from django.utils import timezone
     from django_otp.plugins.otp_totp.models import TOTPDevice
 
     from dolbom.service import accounts
-    from dolbom.service.alerts import escalation, setup, states
+    from dolbom.service.alerts import escalation, notices, setup, states
     from dolbom.service.config import config
-    from dolbom.service.models import Alert, Resident
+    from dolbom.service.models import Alert, ImportBatch, Notice, Resident
     from dolbom.service.night import jobs
     from dolbom.service.registry import residents, staffing
     from dolbom.service.watching import outages
@@ -38,7 +38,9 @@ def fill():
     load("people", "person name age nurse 독거\np1 가상1 81 nurse1 예\np2 가상2 77 nurse1 _")
     load("guardians", "person name phone\np1 보호자1 010-0000-0002")
     load("zones", "person lat lon radius_m\np1 37.5 127 200")
-    post = resident("p1")
+    post = resident("p1", topic="zigbee2mqtt/home1")
+    from_broker("zigbee2mqtt/home1/거실", {"occupancy": False, "battery": 90})
+    post({"sensor": "거실", "time": later(days=3).isoformat()})
     load("events", f"person time sensor\np1 {later(hours=-2).isoformat()} 현관\np1 {later(hours=-1).isoformat()} 주방")
     post({"_type": "location", "lat": 37.5001, "lon": 127.0, "tst": int(now.timestamp())})
     post(query="alarm=sos")
@@ -53,6 +55,8 @@ def fill():
     Resident.objects.update(added=today - timedelta(100))
     jobs.run(jobs.ask("brief").pk)
     outages.beat("server", now)
+    notices.close(notices.announce(Notice.Kind.BROKER_DOWN, now), now)
+    ImportBatch.objects.create()
     config().models.mkdir(exist_ok=True)
     (config().models / "sample.model").write_bytes(bytes(range(256)))
 

@@ -16,8 +16,6 @@ ENGINE_CAUSES = ("dead_hub", "dead_sensor", "stuck_sensor")
 
 def fill(apps: Any, editor: Any) -> None:
     database = editor.connection.alias
-    if editor.connection.vendor == "postgresql":  # or no table could be altered later in this transaction
-        editor.execute("SET CONSTRAINTS ALL IMMEDIATE")
 
     def rows(model: str) -> Any:
         return apps.get_model("service", model).objects.using(database)
@@ -33,6 +31,8 @@ def fill(apps: Any, editor: Any) -> None:
         hubs = rows("Device").filter(person=outage.person_id, topic__isnull=False).order_by("-id")
         outage.device = hubs.exclude(memory={}).first() or hubs.first()
         outage.save()
+    if editor.connection.vendor == "postgresql":  # it alters no table while checks of its rows are pending
+        editor.connection.check_constraints()
 
 
 def _fill_alerts(rows: Any) -> None:

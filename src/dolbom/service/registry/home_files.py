@@ -64,10 +64,11 @@ def conclude(files: Mapping[str, pl.DataFrame]) -> Conclusions | None:
     until = complete_until(lasts["events"], beats if len(beats) else None)
     if len(beats) and cut_short(Log(beats), until):  # their file may come next, and every hub would pass for dead
         until = beats.select(C("time").max()).item()
-    last_rows = pl.concat(lasts.values()).group_by("person").agg(C("time").max())
+    # A home whose events go on after the others' is judged to its own end.
+    ends = lasts["events"].group_by("person").agg(C("time").max(), end=C("time").max().clip(lower_bound=until))
     markers = [
-        Parcel(person_id=person, table="events", first=last, last=last, complete_until=until)
-        for person, last in last_rows.rows()
+        Parcel(person_id=person, table="events", first=last, last=last, complete_until=end)
+        for person, last, end in ends.rows()
     ]
 
     surveys = [

@@ -140,7 +140,8 @@ def _task(watch: Watch, arrivals: list[Arrival], now: datetime) -> Task:
     if live and watch.arrived and clock.doubt():  # our clock may be ahead, so the device's own measures the silence
         now = min(now, last + (now - watch.arrived))
     until = now if complete else None
-    if not (live or until) and watch.complete_until and watch.complete_until > last:
+    # A home's heartbeats may have been imported before its events, and then go on after what is complete.
+    if not (live or until) and watch.complete_until and (watch.table == "events" or watch.complete_until > last):
         until = watch.complete_until
     return Task(watch, arrivals, case, live, until)
 
