@@ -81,7 +81,8 @@ def test_a_nearly_empty_log_with_a_new_sensor_is_no_fault(events):
     few = events.group_by(C("time").dt.date().alias("day")).head(1).drop("day").sort("time")
     renamed = few.with_columns(sensor=pl.when(pl.int_range(pl.len()) > 5).then(pl.lit("new")).otherwise("sensor"))
     assert detect(renamed, learn_days=1)["person"].is_in(events["person"].implode()).all()
-    assert detect(events.clear()).columns == ["person", "kind", "start", "end", "raised_at", "score", "reason"]
+    columns = ["person", "kind", "start", "end", "raised_at", "score", "reason", "ongoing", "cause"]
+    assert detect(events.clear()).columns == columns
 
 
 def test_an_unknown_method_is_refused(events):
