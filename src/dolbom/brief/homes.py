@@ -28,6 +28,7 @@ from dolbom.words import Phrase, phrase
 
 C = pl.col
 USUAL_FROM = timedelta(days=28)
+NAMED_HOMES = 50  # in the warning of an outage. More would push the list off the first screen
 FAULT = C("kind") == "device_silent"
 
 
@@ -59,7 +60,7 @@ def from_home(tables: Tables, request: Request) -> Outcome:
     work = partial(_seen, until=until, outages=spans_by_person(outages), shared_outages=False, **given)
     found, homes, last_rows = map(pl.concat, zip(*by_people(work, events, only=None, **logs), strict=True))
 
-    found = _of_the_day(found, request)
+    found = _of_the_day(_without_repeated_stillness(found), request)
     listed = _listed(found)
 
     episodes = listed.remove(FAULT)
@@ -131,8 +132,18 @@ def _outage_warning(outages: list[SharedOutage]) -> Phrase | None:
     going_on = [outage for outage in outages if outage.still_silent]
     if not going_on:
         return None
-    cut_off = {person for outage in going_on for person in outage.still_silent}
-    return phrase("page.outage", count=len(cut_off), start=f"{going_on[0].start:%m-%d %H:%M}")
+    cut_off = sorted({person for outage in going_on for person in outage.still_silent})
+    what = phrase("page.outage", count=len(cut_off), start=f"{going_on[0].start:%m-%d %H:%M}")
+    named: list[str | Phrase] = [*cut_off[:NAMED_HOMES]]
+    if len(cut_off) > NAMED_HOMES:
+        named.append(phrase("page.more_homes", count=len(cut_off) - NAMED_HOMES))
+    return phrase("page.outage_homes", what=what, people=named)
+
+
+def _without_repeated_stillness(found: pl.DataFrame) -> pl.DataFrame:
+    """Stillness that goes on through an outage is raised again after it. Keep the finding that says when it began."""
+    still = (C("kind") == "inactivity") & C("ongoing")
+    return found.remove(still & (C("start") > C("start").filter(still).min().over("person")))
 
 
 def _of_the_day(found: pl.DataFrame, request: Request) -> pl.DataFrame:
