@@ -1,6 +1,6 @@
 """Shared outages in centres made of real homes: false ones, planted ones, and stillness that must still be found.
 
-python benchmarks/outages.py TIHM_ACTIVITY_FOLDER [--tuning] [--only false|planted|stillness]
+python benchmarks/outages.py TIHM_ACTIVITY_FOLDER [--tuning] [--only false|planted|stillness] [--homes N ...]
 
 Every third home is set aside, and the figures are for those. The constants were chosen with `--tuning`, on the others.
 The events are real. The heartbeats, outages and stillness are made up.
@@ -28,12 +28,7 @@ DAYS = LEARN_DAYS + 7 * WEEKS
 FIRST_DAY = 20_000  # since 1970
 SHARES = {"all": 1, "a third": 1 / 3, "a tenth": 1 / 10}
 OUTAGE_HOURS = (4, 12, 48)
-FLEETS = (
-    (10, 30, 60),
-    (60,),
-    (30,),
-    (10,),
-)  # minutes between heartbeats of a centre's hubs, for centres in turn
+FLEETS = ((10, 30, 60), (60,), (30,), (10,))  # minutes between heartbeats of a centre's hubs, for centres in turn
 LOST_HEARTBEATS = 0.02
 SENSORS = ["back-door", "bathroom", "bedroom", "fridge-door", "front-door", "hallway", "kitchen", "lounge"]
 EXITS = [code for code, name in enumerate(SENSORS) if kind_by_name(name) == Kind.EXIT]
@@ -267,11 +262,12 @@ def main():
     parser.add_argument("folder")
     parser.add_argument("--tuning", action="store_true")
     parser.add_argument("--only", choices=PARTS)
+    parser.add_argument("--homes", type=int, nargs="+", choices=CENTRES, default=list(CENTRES), help="sizes of centre")
     arguments = parser.parse_args()
     homes = tihm(arguments.folder)
     set_aside = homes[2::3]
     others = [home for n, home in enumerate(homes) if n % 3 != 2]
-    for size in CENTRES:
+    for size in arguments.homes:
         for beating in (False, True):
             print(f"{size} homes, {'with' if beating else 'no'} heartbeats", flush=True)
             for part in [arguments.only] if arguments.only else PARTS:
