@@ -85,6 +85,11 @@ def test_homes_that_are_still_cut_off_are_named_in_a_warning_and_not_listed(logs
     assert [person for person in EVERYONE if person in warning(built)] == A_THIRD
 
 
+def test_a_warning_counts_the_homes_that_it_has_no_room_to_name(logs, brief, monkeypatch):
+    monkeypatch.setattr("dolbom.brief.homes.NAMED_HOMES", 3)
+    assert warning(brief(cut_off(logs, A_THIRD, at(25, 10)))).endswith("Homes: p04, p07, p10, and 1 more.")
+
+
 def test_a_still_resident_beside_an_outage_is_listed(logs, brief):
     built = brief(cut_off(stopped(logs, "p05", at(27, 9)), A_THIRD, at(25, 10)))
     assert listed(built) == [("p05", "inactivity", "now")]
