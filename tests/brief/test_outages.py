@@ -72,6 +72,14 @@ def test_an_outage_that_is_over_is_a_note_and_lists_nobody(logs, brief, people):
     assert warning(built) is None
 
 
+def test_a_day_of_everyones_events_that_was_lost_lists_only_the_resident_who_has_not_moved_since(logs, brief):
+    logs = stopped(logs, "p05", at(25, 19))
+    lost = cut_off({"events": logs["events"]}, EVERYONE, at(25, 20), at(26, 19))
+    built = brief(logs | lost)
+    assert listed(built) == [("p05", "inactivity", "now")]
+    assert notes(built).count("homes were silent together") == 1
+
+
 def test_an_outage_from_before_yesterday_is_no_longer_mentioned(logs, brief):
     built = brief(cut_off(logs, A_THIRD, at(22, 10), at(23, 9)))
     assert listed(built) == []

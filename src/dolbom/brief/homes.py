@@ -29,15 +29,20 @@ from dolbom.words import Phrase, phrase
 C = pl.col
 USUAL_FROM = timedelta(days=28)
 NAMED_HOMES = 50  # in the warning of an outage. More would push the list off the first screen
+LOST_EVENTS = timedelta(hours=18)  # longer than any night: with no event in any home for so long, some were lost
+MOSTLY = 0.75  # the share of a stillness that such a gap must cover to explain it
 FAULT = C("kind") == "device_silent"
 
 
 class Seen(NamedTuple):
-    """Of a group: findings, when each of the `homes` last moved, and the times of each home's `last_rows`."""
+    """Of a group: findings, when each of the `homes` last moved, and the `spans` in which each had events.
+
+    A span runs from its `first` event to its last, at `time`, and holds no gap as long as LOST_EVENTS.
+    """
 
     found: pl.DataFrame
     homes: pl.DataFrame
-    last_rows: pl.DataFrame
+    spans: pl.DataFrame
 
 
 def from_home(tables: Tables, request: Request) -> Outcome:
@@ -58,9 +63,10 @@ def from_home(tables: Tables, request: Request) -> Outcome:
     note_outages(outage for outage in outages if outage.end.date() >= request.on - timedelta(1))
     cut_off = [person for outage in outages for person in outage.still_silent]
     work = partial(_seen, until=until, outages=spans_by_person(outages), shared_outages=False, **given)
-    found, homes, last_rows = map(pl.concat, zip(*by_people(work, events, only=None, **logs), strict=True))
+    found, homes, spans = map(pl.concat, zip(*by_people(work, events, only=None, **logs), strict=True))
 
     found = _of_the_day(_without_repeated_stillness(found), request)
+    found = _without_lost_events(found, spans, outages)
     listed = _listed(found)
 
     episodes = listed.remove(FAULT)
@@ -74,14 +80,16 @@ def from_home(tables: Tables, request: Request) -> Outcome:
     shown = to_chart(episodes, homes)
     evidence = _by_hour(movements(events.of(shown["person"].to_list())), found.remove(FAULT), shown, request)
     reachable = homes.remove(C("person").is_in(cut_off))
-    rows = pl.concat([listed, _silent(found, reachable, heard_until(last_rows, request.on, until), events, given)])
+    rows = pl.concat([listed, _silent(found, reachable, heard_until(spans, request.on, until), events, given)])
     return Outcome(rows, summary, evidence, ended_early(until, request.on) or _outage_warning(outages))
 
 
 def _seen(events: pl.DataFrame, until: datetime, **given: Any) -> Seen:
     homes = movements(events).group_by("person").agg(moved=C("time").max(), weight=C("time").dt.date().n_unique())
-    last_rows = events.group_by("person", after=C("time") > until).agg(C("time").max())
-    return Seen(_detected(events, until, given), homes, last_rows.select("person", "time"))
+    period = C("time").dt.epoch("s") // int(LOST_EVENTS.total_seconds())
+    by_period = events.group_by("person", period=period, after=C("time") > until)
+    spans = by_period.agg(C("time").max(), first=C("time").min())
+    return Seen(_detected(events, until, given), homes, spans.select("person", "first", "time"))
 
 
 def complete_until(events: pl.DataFrame, beats: pl.DataFrame | None) -> datetime:
@@ -138,6 +146,24 @@ def _outage_warning(outages: list[SharedOutage]) -> Phrase | None:
     if len(cut_off) > NAMED_HOMES:
         named.append(phrase("page.more_homes", count=len(cut_off) - NAMED_HOMES))
     return phrase("page.outage_homes", what=what, people=named)
+
+
+def _without_lost_events(found: pl.DataFrame, spans: pl.DataFrame, outages: list[SharedOutage]) -> pl.DataFrame:
+    """Leave out stillness that has ended, where it lay in a long gap in the events of every home.
+
+    While heartbeats go on, such a gap is no shared outage. It is known for a loss only once events come again.
+    """
+    between_spans = spans.sort("first").select(start=C("time").cum_max().shift(), end="first")
+    for start, end in between_spans.filter(C("end") - C("start") >= LOST_EVENTS).rows():
+        homes = reporting(spans.filter(C("time") <= start))
+        if homes < CROWD or any(outage.start < end and start < outage.end for outage in outages):
+            continue
+        overlap = pl.min_horizontal("end", pl.lit(end)) - pl.max_horizontal("start", pl.lit(start))
+        explained = (C("kind") == "inactivity") & ~C("ongoing") & (overlap > (C("end") - C("start")) * MOSTLY)
+        if len(found.filter(explained)):
+            note(phrase("note.outage", start=f"{start:%m-%d %H:%M}", end=f"{end:%m-%d %H:%M}", count=homes))
+            found = found.remove(explained)
+    return found
 
 
 def _without_repeated_stillness(found: pl.DataFrame) -> pl.DataFrame:

@@ -56,7 +56,8 @@ class Outage(NamedTuple):
         covered = self.explains(silences) & (silences.overdue <= now)
         if self.ended is None:
             return covered
-        return covered & (silences.weight == NO_HEARTBEATS) & self.covers_any(now)
+        reconnecting: Mask = covered & (silences.weight == NO_HEARTBEATS) & self.covers_any(now)
+        return reconnecting
 
     def covers_any(self, now: float) -> bool:
         """Whether it is going on, or ended so lately that it still covers hubs."""
