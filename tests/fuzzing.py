@@ -2,12 +2,12 @@
 
 import csv
 import io
+import sqlite3
 
 import hypothesis
 import schemathesis
 from django.core.handlers.wsgi import WSGIHandler
-from django.core.signals import request_finished, request_started
-from django.db import close_old_connections, connection, transaction
+from django.db import connection
 from hypothesis import strategies as st
 from schemathesis.checks import not_a_server_error
 from schemathesis.specs.openapi.checks import content_type_conformance, response_schema_conformance
@@ -45,12 +45,13 @@ def _make_real(case, known, draw):
 
 
 def fuzz(channel, examples, seed_of=0):
-    """Raise the first failure, or return the statuses that each operation gave. Each call is rolled back."""
+    """Raise the first failure, or return the statuses that each operation gave. Each call meets the same centre."""
     theirs, rest = seed(channel)
     known = {"person": theirs["person"], "id": 1, "guardian": 1, "record": theirs["zone"], "colleague": "other"}
     known |= {"until": str(rest["today"]), "basis": "in writing"}
     known |= dict.fromkeys(("user", "username", "nurse"), "nurse")
     schema, statuses = schemathesis.openapi.from_wsgi("/api/openapi.json", WSGIHandler()), {}
+    connection.connection.backup(seeded := sqlite3.connect(":memory:"))
 
     def one(operation):
         modes = [operation.as_strategy(generation_mode=it) for it in schemathesis.GenerationMode]
@@ -69,21 +70,14 @@ def fuzz(channel, examples, seed_of=0):
                 _make_real(case, known, data.draw)
             if isinstance(case.body, dict) and "url" in case.body:
                 case.body["url"] = data.draw(st.sampled_from([channel, "no URL", "", 7]))
-            with transaction.atomic():
-                response = case.call(headers={"Authorization": f"Bearer {rest['secrets'][who]}"})
-                case.validate_response(response, checks=CHECKS)
-                connection.check_constraints()
-                transaction.set_rollback(True)
+            connection.ensure_connection()
+            seeded.backup(connection.connection)
+            response = case.call(headers={"Authorization": f"Bearer {rest['secrets'][who]}"})
+            case.validate_response(response, checks=CHECKS)
             statuses.setdefault(operation.label, []).append(response.status_code)
 
         attempt()
 
-    for signal in (request_started, request_finished):
-        signal.disconnect(close_old_connections)  # it would end the transaction
-    try:
-        for operation in schema.get_all_operations():
-            one(operation.ok())
-    finally:
-        for signal in (request_started, request_finished):
-            signal.connect(close_old_connections)
+    for operation in schema.get_all_operations():
+        one(operation.ok())
     return statuses

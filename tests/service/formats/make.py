@@ -51,7 +51,7 @@ def fill():
     setup.switch_channel(ADMIN, channel.pk, False)
     residents.log_contact(nurse, "p1", "visit", "혈압 확인")
     residents.snooze(nurse, "p1", "insomnia", today + timedelta(7))
-    residents.away_until(nurse, "p2", today)
+    residents.away_until(nurse, "p1", today)
     Resident.objects.update(added=today - timedelta(100))
     jobs.run(jobs.ask("brief").pk)
     outages.beat("server", now)

@@ -174,6 +174,8 @@ def erase(viewer: Viewer, person: str) -> None:
     resident = viewer.resident(person)
     viewer.log("erase", [resident.pk])
     delete_in_turns(resident.volumes.all(), VOLUMES_AT_ONCE)  # a band's month may be a gigabyte
+    delete_in_turns(resident.parcels.all())
+    delete_in_turns(Record.with_staged.filter(person=resident))
     with writing():
         Message.objects.filter(guardian__person=resident).delete()  # a test belongs to no alert
         resident.delete()

@@ -69,7 +69,7 @@ def settle_abandoned() -> None:
 
 def _one_at_a_time() -> FileLock:
     """A record has room for one previous row, so only one batch may be under way."""
-    return FileLock(config().data / "import.lock")
+    return FileLock(config().data / "staging.lock")
 
 
 def _size(changes: Changes) -> int:
