@@ -128,7 +128,9 @@ def many_visits(count, first=0):
 
 
 @pytest.mark.skipif(connection.vendor != "sqlite", reason="only SQLite has one writer")
-def test_a_large_import_is_many_short_writes_of_which_readers_see_all_or_none():
+def test_a_large_import_is_many_short_writes_of_which_readers_see_all_or_none(monkeypatch):
+    monkeypatch.setattr(staging, "MOST_RECORDS_AT_ONCE", 1000)
+
     def watch(execute, sql, values, many, context):
         if sql.startswith("BEGIN"):
             rows_written.append(0)
@@ -143,7 +145,7 @@ def test_a_large_import_is_many_short_writes_of_which_readers_see_all_or_none():
     with connection.execute_wrapper(watch):
         done = load("visits", many_visits(4000, 2000), replace=True)
     assert (done.changed, done.removed, seen) == (3000, 2000, {3000, 4000})
-    assert max(rows_written) <= staging.RECORDS_AT_ONCE
+    assert max(rows_written) <= 1000
     assert stored("visits")["start"].dt.replace_time_zone(None).equals(many_visits(4000, 2000)["start"])
 
 
@@ -296,3 +298,11 @@ def test_a_refusal_does_not_tell_a_colleagues_resident_from_nobody():
     nurse, rows = staff("one"), "person time lat lon\n{} 2025-03-04T09:00 37.1 127"
     theirs, nobodys = (refusal(load, "fixes", rows.format(it), nurse) for it in ("p1", "p2"))
     assert theirs.replace("p1", "p2") == nobodys
+
+
+def test_an_import_that_is_written_in_the_order_of_the_indexes_comes_back_whole(monkeypatch):
+    monkeypatch.setattr(staging, "SORTED_BLOCK", 700)
+    load("people", "person\np1")
+    load("visits", many_visits(3000))
+    load("visits", many_visits(3000, 1000), replace=True)
+    assert stored("visits")["start"].dt.replace_time_zone(None).sort().equals(many_visits(3000, 1000)["start"])

@@ -13,12 +13,11 @@ from django.db import OperationalError, connection, transaction
 from django.db.backends.base.base import BaseDatabaseWrapper
 from django.db.models import QuerySet
 
-from dolbom.service.lots import lots
-
 T = TypeVar("T")
 LOCK_PATIENCE_S = 30
 LOCK_POLL_MS = 2
 MOST_AT_ONCE = 50
+SHORT_WRITE_S = 0.04
 _turn = threading.RLock()
 
 
@@ -78,21 +77,26 @@ def shared_commit(write: Callable[[], None]) -> None:
             write()
 
 
-def in_turns(items: list[T], write: Callable[[list[T]], object], at_once: int = 200) -> None:
-    """Long work that need not be all or nothing, in short transactions, between which an SOS gets its turn."""
-    took = 0.0
-    for some in lots(items, at_once):
+def in_turns(items: list[T], write: Callable[[list[T]], object], at_once: int = 200, *, at_most: int = 0) -> None:
+    """Long work that need not be all or nothing, in short transactions, between which an SOS gets its turn.
+
+    Each takes `at_once` items, or as many more, up to `at_most`, as this disk writes in `SHORT_WRITE_S`.
+    """
+    done, size, took = 0, at_once, 0.0
+    while some := items[done : done + size]:
         # Others poll the lock, and need a while to write once they have it.
-        time.sleep(min(took / 2, 0.1) if connection.vendor == "sqlite" else 0)
-        began = time.monotonic()
+        time.sleep(min(took / 4, 0.1) if connection.vendor == "sqlite" else 0)
+        began = time.perf_counter()
         with writing():
             write(some)
-        took = time.monotonic() - began
+        done, took = done + len(some), time.perf_counter() - began
+        size = max(at_once, min(int(size * SHORT_WRITE_S / took), 2 * size, at_most))
 
 
 def each_in_turn(items: list[T], write: Callable[[T], object], at_once: int) -> None:
     in_turns(items, lambda some: list(map(write, some)), at_once)
 
 
-def delete_in_turns(rows: QuerySet[Any], at_once: int = 200) -> None:
-    in_turns(list(rows.values_list("pk", flat=True)), lambda keys: rows.filter(pk__in=keys).delete(), at_once)
+def delete_in_turns(rows: QuerySet[Any], at_once: int = 200, *, at_most: int = 0) -> None:
+    keys = list(rows.values_list("pk", flat=True))
+    in_turns(keys, lambda some: rows.filter(pk__in=some).delete(), at_once, at_most=at_most)

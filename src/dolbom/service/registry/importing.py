@@ -188,7 +188,8 @@ def _plan_records(viewer: Viewer, loading: Loading, replace: bool | None) -> Non
     named = {it.person for it in given}
     replacing = replace or (replace is None and table in PER_PERSON)
     stored = records.holding_for(table, None if replace or len(named) >= 500 else [it for it in named if it])
-    had = {key: (person, row) for key, person, row in stored.values_list("key", "person", current_row()).iterator()}
+    in_stored_order = stored.order_by("id").values_list("key", "person", current_row())
+    had = {key: (person, row) for key, person, row in in_stored_order.iterator()}
     changed = []
     for record in given:
         old = had.pop(record.key)[1] if record.key in had else ""

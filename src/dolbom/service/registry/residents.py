@@ -16,6 +16,7 @@ from dolbom.service.registry import importing, records
 from dolbom.service.registry.admission import LONGEST_ID, check_unused
 from dolbom.service.registry.revisions import touch
 from dolbom.service.registry.rights import writable
+from dolbom.service.registry.staging import MOST_RECORDS_AT_ONCE
 from dolbom.service.watching.schedule import review
 from dolbom.service.writes import delete_in_turns, writing
 from dolbom.tables import pick, refuse
@@ -175,7 +176,7 @@ def erase(viewer: Viewer, person: str) -> None:
     viewer.log("erase", [resident.pk])
     delete_in_turns(resident.volumes.all(), VOLUMES_AT_ONCE)  # a band's month may be a gigabyte
     delete_in_turns(resident.parcels.all())
-    delete_in_turns(Record.with_staged.filter(person=resident))
+    delete_in_turns(Record.with_staged.filter(person=resident), at_most=MOST_RECORDS_AT_ONCE)
     with writing():
         Message.objects.filter(guardian__person=resident).delete()  # a test belongs to no alert
         resident.delete()

@@ -6,6 +6,8 @@ what it replaced is removed afterwards. A batch that was never committed is take
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from functools import partial
+from operator import attrgetter
 from typing import NamedTuple
 
 from django.db import Error, connection
@@ -14,10 +16,12 @@ from filelock import FileLock, Timeout
 
 from dolbom.service import disk, logbook
 from dolbom.service.config import config
+from dolbom.service.lots import lots
 from dolbom.service.models import ImportBatch, Record, Volume
 from dolbom.service.writes import delete_in_turns, in_turns, writing
 
-RECORDS_AT_ONCE = 500
+RECORDS_AT_ONCE, MOST_RECORDS_AT_ONCE = 500, 5000
+SORTED_BLOCK = 25_000  # records, whose keys fill a few hundred pages of their index
 VOLUME_ROWS_AT_ONCE = 10 * logbook.FULL
 VOLUMES_AT_ONCE = 100
 STORED_BYTES_A_RECORD = 200  # besides its JSON, with the indexes
@@ -52,7 +56,8 @@ def staged(changes: Changes) -> Iterator[Callable[[], None]]:
         with writing():
             batch = ImportBatch.objects.create().pk
         try:
-            in_turns(changes.records, lambda some: write_records(some, batch), RECORDS_AT_ONCE)
+            write = partial(write_records, batch=batch)
+            in_turns(_in_index_order(changes.records), write, RECORDS_AT_ONCE, at_most=MOST_RECORDS_AT_ONCE)
             in_turns(_grouped(changes.volumes), lambda some: _write_volumes(some[0], batch), 1)
             yield lambda: _commit(batch)
         finally:
@@ -75,6 +80,19 @@ def _one_at_a_time() -> FileLock:
 def _size(changes: Changes) -> int:
     records = sum(len(it.row) + STORED_BYTES_A_RECORD for it in changes.records)
     return records + sum(len(it.rows) for it in changes.volumes)
+
+
+def _in_index_order(records: list[RecordChange]) -> list[RecordChange]:
+    """Very many records, ordered so that each transaction changes few pages of the indexes by key and by person.
+
+    In a file's own order, every record may cost a page of each. Removals change neither index yet, and keep their order.
+    """
+    if len(records) <= SORTED_BLOCK:
+        return records
+    ordered = [it for it in records if not it.row]
+    for block in lots(sorted((it for it in records if it.row), key=attrgetter("key")), SORTED_BLOCK):
+        ordered += sorted(block, key=lambda it: it.person or "")
+    return ordered
 
 
 def _grouped(volumes: list[Volume]) -> list[list[Volume]]:
@@ -139,4 +157,8 @@ def _settle() -> None:
 
 def _in_short_writes(records: QuerySet[Record], change: Callable[[QuerySet[Record]], object]) -> None:
     keys = list(records.order_by("id").values_list("pk", flat=True))
-    in_turns(keys, lambda some: change(records.filter(pk__in=some)), RECORDS_AT_ONCE)
+
+    def write(some: list[int]) -> None:
+        change(records.filter(pk__range=(some[0], some[-1])))
+
+    in_turns(keys, write, RECORDS_AT_ONCE, at_most=MOST_RECORDS_AT_ONCE)
