@@ -121,7 +121,7 @@ def failure(function, *args, **kwargs):
         ("없음", None),
         ("1234", None),
         ("+", None),
-        ("000-0000-0000", None),
+        ("000-9000-0001", "00090000001"),  # as in the demo
         ("+010-1234-5678", None),
     ],
 )

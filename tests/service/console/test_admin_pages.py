@@ -65,9 +65,8 @@ def test_a_channel_is_added_and_tested_and_its_url_never_shown(console, sound, h
     page.get_by_label("Apprise URL").fill(receiver.channel)
     page.get_by_role("button", name="Add the channel").click()
     page.get_by_role("button", name="Send me a test message").click()
-    expect(page.get_by_text("on its way")).to_be_visible()
+    expect(page.get_by_role("row", name="A test")).to_contain_text("Waiting")
     send()
-    page.get_by_role("link", name="Refresh").click()
     expect(page.get_by_role("row", name="A test")).to_contain_text("Sent")
     assert receiver.phones == ["01000000009"]
     assert "json://" not in page.content()

@@ -63,9 +63,10 @@ def test_the_link_needs_no_cookie_and_shows_a_place_only_while_it_may(outing):
     def placed(kind="left_zone"):
         return b"37.51" in request("get", link(kind)).content
 
-    outing(query="alarm=sos")
+    outing(query="alarm=sos&lat=37.51&lon=127")
+    outing(query="alarm=fall")
     send()
-    assert (placed(), placed("sos")) == (True, False)
+    assert (placed(), placed("sos"), placed("fall")) == (True, True, False)
     assert request("post", link()).status_code == 302
     assert Alert.objects.get(kind="left_zone").state == "acknowledged"
     consent.record(ADMIN, "p1", "location", "paused")

@@ -79,7 +79,7 @@ def test_a_nurse_adds_finds_and_changes_a_resident(console, sound, nurse):
     saved(page, "Save")
     page.get_by_label("Away until").fill(day := str(timezone.localdate() + timedelta(3)))
     saved(page, "Mark as away")
-    expect(page.locator(".heading")).to_contain_text(f"Away until {day}")
+    expect(page.locator(".heading")).to_contain_text(f"away until {day}")
     sound(page)
     saved(page, "Back home")
     expect(page.locator(".heading")).not_to_contain_text("Away")

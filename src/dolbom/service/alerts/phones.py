@@ -42,7 +42,7 @@ def phone_number(text: str) -> str | None:
 def _dialled_digits(text: str) -> str:
     """The digits alone, with + in place of any prefix for calling abroad."""
     digits = re.sub(r"[^0-9+]", "", text)
-    if not digits.startswith("00"):
+    if not re.match("00[1-9]", digits):  # no calling code begins with 0
         return digits
     carrier = CARRIER_PREFIX.match(text)
     if carrier and not NORTH_AMERICAN_WITH_00.fullmatch(digits):
