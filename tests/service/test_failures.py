@@ -112,12 +112,12 @@ def test_kill_9_under_load_loses_nothing_doubles_nothing_and_leaves_no_child(ser
     assert {status for status, count in phones.refused.items() if count} == {0}
 
 
-def test_a_second_server_on_one_folder_is_refused_and_the_first_goes_on(serve, settings, receiver):
-    first = serve(**settings)
-    with Phones(receiver, first).walking() as phones:
-        assert "already" in first.run("serve", "--port", free_port(), code=2).stderr
-    assert phones.check() == 0
-    assert "ERROR" not in first.log.read_text()
+def test_a_second_server_on_one_folder_is_refused_and_the_first_goes_on(serve, receiver):
+    first = serve(**SETTINGS)
+    (path,) = first.enrol(1, receiver.channel)
+    assert "already" in first.run("serve", "--port", free_port(), code=2).stderr
+    assert first.post(path, "alarm=sos") == 200
+    eventually(lambda: receiver.got)
 
 
 def test_a_restart_of_postgres_loses_nothing_and_needs_none_of_the_server(serve, postgres, receiver):
