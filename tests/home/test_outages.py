@@ -1,6 +1,7 @@
 """An outage that many homes share is nobody's inactivity or dead hub, and hides no resident's stillness."""
 
 from datetime import timedelta
+from itertools import compress
 
 import numpy as np
 import polars as pl
@@ -133,6 +134,42 @@ def test_a_holiday_with_most_people_out_is_no_outage_and_hides_no_stillness(logs
     assert raised(logs) == [("p11", "inactivity")]
 
 
+def outages_by_morning(last_events, last_heartbeats=()):
+    """Among 100 homes, some fell silent so many minutes before midnight, and their rows are overdue at 08:00."""
+    midnight, morning = at(33).timestamp(), at(33, 8).timestamp()
+    silent = silences.Silences.of(
+        [(midnight - 60 * minutes, morning, silences.NO_EVENTS) for minutes in last_events]
+        + [(midnight - 60 * minutes, morning, silences.NO_HEARTBEATS) for minutes in last_heartbeats]
+    )
+    return outages.update([], silent, morning, watched=100, last_heard=morning)
+
+
+def test_residents_who_each_stop_at_a_time_of_their_own_are_no_outage():
+    assert outages_by_morning(last_events=np.linspace(0, 240, 33)) == []
+
+
+def test_as_many_homes_are_an_outage_if_those_who_were_awake_stopped_at_one_moment():
+    awake, asleep = np.linspace(0, 9, 10), np.linspace(30, 240, 23)
+    (outage,) = outages_by_morning(last_events=[*awake, *asleep])
+    assert (outage.onset, outage.peak) == (at(33).timestamp(), 33)
+
+
+def test_most_homes_are_an_outage_even_if_all_had_gone_to_bed_at_their_own_times():
+    (outage,) = outages_by_morning(last_events=np.linspace(0, 240, 60))
+    assert outage.peak == 60
+
+
+def test_missing_heartbeats_are_an_outage_however_the_other_silences_began():
+    assert len(outages_by_morning(last_events=np.linspace(0, 240, 33), last_heartbeats=[0, 12, 24, 36, 48])) == 1
+
+
+@pytest.mark.parametrize("beating", [False])
+def test_stillness_since_the_night_before_is_not_counted_afresh_when_everyone_rises_late(logs):
+    logs = still(cut_off(logs, EVERYONE, at(33, 5), at(33, 10)), "p01", 32, 21.9, end=at(34))
+    assert len(shared(logs)) == 1
+    assert silence_findings(logs)["person", "kind", "start"].rows() == [("p01", "inactivity", at(32, 21.9))]
+
+
 @pytest.fixture
 def eventful(logs):
     """A third are cut off, with stillness beside that. Then all are, and one resident stays still afterwards."""
@@ -196,7 +233,7 @@ def test_a_live_caller_covers_the_homes_that_a_replay_of_the_log_does(logs):
             silences.present_silence(log, silences.usual_activity(log, now.timestamp())) for log in homes.values()
         )
         known = outages.update(known, present, now.timestamp(), watched=len(homes), last_heard=present.since.max())
-        for person, covered in zip(homes, outages.in_outage(known, present, now.timestamp()), strict=True):
-            if covered:
+        for outage in known:
+            for person in compress(homes, outage.covers(present, now.timestamp())):
                 covered_at.setdefault(person, now)
     assert covered_at == {person: start + timedelta(minutes=5) for person, (start, _) in replayed.spans.items()}

@@ -28,6 +28,10 @@ ABRUPT_BONUS = 1.0  # further evidence from such a home, since unrelated silence
 EARLIER_ONSET_S = 30 * MINUTE  # an outage may have begun this much earlier than it seems
 LATER_ONSET_S = HOUR  # or this much later. More would take in more collapses in homes that it did not reach
 
+SIMULTANEOUS_S = 10 * MINUTE  # silences that begin within this time of each other began at one moment
+SIMULTANEOUS_SHARE = 0.2  # of the silences in events must do so. Stops spread over four hours give about 0.1 at best
+MOST_HOMES = 0.5  # of the watched homes. So many silences are an outage even if they began apart, as at bedtimes
+
 STRAGGLERS = 10  # homes. When most are back, the outage goes on only if at least so many are not
 STRAGGLER_SHARE = 0.1  # or this share of the watched homes, if that is more
 RECONNECT_S = HOUR  # after an outage, the last hubs have this long for their next heartbeat
@@ -89,14 +93,6 @@ def update(
     return [*updated, begun] if begun else updated
 
 
-def in_outage(outages: Sequence[Outage], silences: Silences, now: float) -> Mask:
-    """Which of the silences any of the outages covers at `now`."""
-    covered = np.zeros(len(silences.since), bool)
-    for outage in outages:
-        covered |= outage.covers(silences, now)
-    return covered
-
-
 def is_enough(homes: ArrayLike, evidence: ArrayLike, watched: ArrayLike, all_silent: ArrayLike) -> Mask:
     """Whether so many overdue homes, giving so much evidence, are an outage. It takes numbers or arrays of them."""
     homes, evidence, watched = np.asarray(homes), np.asarray(evidence), np.asarray(watched)
@@ -118,11 +114,9 @@ def _begun(witnesses: Silences, now: float, watched: int, all_silent: bool) -> O
     """
     if len(witnesses.since) < FEWEST_IF_ALL_SILENT:
         return None
-    since, onsets = witnesses.since, np.sort(witnesses.since)
-    bonus = most_evidence(witnesses) - witnesses.weight
-    evidence = total_at(onsets, since, witnesses.overdue, witnesses.weight)
-    evidence += total_at(onsets, since, since + ABRUPT_S, bonus)
-    homes = total_at(onsets, since, witnesses.overdue, np.ones(len(since)))
+    onsets = np.sort(witnesses.since)
+    homes = _could_have_begun(witnesses, onsets)
+    evidence = _evidence(witnesses, onsets, widespread=all_silent | (homes >= MOST_HOMES * watched))
     enough = is_enough(homes, evidence, watched, all_silent)
     if not enough.any():
         return None
@@ -130,6 +124,32 @@ def _begun(witnesses: Silences, now: float, watched: int, all_silent: bool) -> O
     onset = float(onsets[best])
     latest_onset = now if all_silent else min(onset + LATER_ONSET_S, now)
     return Outage(onset, latest_onset, declared=now, peak=int(homes[best]))
+
+
+def _could_have_begun(silences: Silences, onsets: Floats) -> Floats:
+    """For each of the sorted onsets, how many of the silences could have begun then."""
+    return total_at(onsets, silences.since, silences.overdue, np.ones(len(silences.since)))
+
+
+def _began_within(silences: Silences, onsets: Floats, seconds: float) -> Floats:
+    """For each of the sorted onsets, how many of the silences began at most so many seconds before it."""
+    return total_at(onsets, silences.since, silences.since + seconds, np.ones(len(silences.since)))
+
+
+def _evidence(witnesses: Silences, onsets: Floats, widespread: Mask) -> Floats:
+    """For each of the sorted onsets, the evidence of an outage that began then.
+
+    An outage stops its homes at one moment, whereas residents who fall ill, as in a heat wave, each stop at a time of
+    their own. So missing events count only if a good share of all such silences began just before the onset, or if the
+    outage would be `widespread`. Silences that began well before or after the onset thus speak against it.
+    """
+    hubs = witnesses.at(witnesses.weight == NO_HEARTBEATS)
+    from_heartbeats = NO_HEARTBEATS * _could_have_begun(hubs, onsets)
+
+    others = witnesses.at(witnesses.weight == NO_EVENTS)
+    from_events = NO_EVENTS * _could_have_begun(others, onsets) + ABRUPT_BONUS * _began_within(others, onsets, ABRUPT_S)
+    simultaneous = _began_within(others, onsets, SIMULTANEOUS_S) >= SIMULTANEOUS_SHARE * len(others.since)
+    return from_heartbeats + np.where(simultaneous | widespread, from_events, 0.0)
 
 
 def _continued(outage: Outage, silent: int, now: float, watched: int, all_silent: bool) -> Outage:

@@ -36,6 +36,15 @@ def test_silence_that_outlasts_an_outage_is_found_after_it():
     assert at(35, 20) < found["raised_at"][0] < at(36, 15)
 
 
+def test_silence_in_an_outage_counts_in_part_unless_missing_heartbeats_prove_the_outage():
+    log, outages = without(HOME, at(35, 8), at(37)), {"p1": [(at(35, 8), at(35, 12))]}
+    unproven = detect(log, outages=outages).row(0, named=True)
+    proven = detect(log, heartbeats=without(heartbeats(), at(35, 8), at(35, 12)), outages=outages).row(0, named=True)
+    assert unproven["kind"] == proven["kind"] == "inactivity"
+    assert unproven["start"] <= at(35, 8) < at(35, 12) <= proven["start"]
+    assert at(35, 13) < unproven["raised_at"] < proven["raised_at"]
+
+
 def test_heartbeats_missed_in_an_outage_are_no_silent_device():
     log, beats = (without(it, at(35, 9), at(35, 13)) for it in (HOME, heartbeats()))
     assert kinds(log, heartbeats=beats) == ["device_silent"]

@@ -39,6 +39,7 @@ MAYBE_OUT = 0.3  # of a silence counts where a room's sensor fired just after th
 PACES = (3, 15)  # uses in a busy half hour. Within these, a home of few events needs as little evidence of being up
 EARLY_NIGHT = 2  # waking hours of silence before the night that can still be an early bedtime
 DAYTIME = (20, 36)  # slots in which a silence can be an outing even if it comes every day
+CARRIED_OVER = 0.35  # of its limit is the most that stillness reaches in an outage, leaving time to move after it
 SAME_NIGHT, SAME_BOUT, LONG_OUTAGE = 4 * HOUR, HOUR, HOUR
 
 
@@ -205,22 +206,18 @@ def _tick(
     night.level = night.level - home.drain[slot] * TICK / SLOT if home.drain[slot] else 0.0
     if now - episodes[NIGHT].end > SAME_NIGHT:
         episodes[NIGHT].open = 0.0
-    if outage > LONG_OUTAGE:  # they may have been up and about, so stillness is counted afresh
-        silence.level = episodes[SILENCE].open = home.held = home.whole = 0.0
-        sensors[0].revived = now
+    still = home.awake[slot] * min(TICK, now - home.moved) / HOUR
     if outage:
+        _tick_in_outage(home, sensors[0], silence, episodes[SILENCE], still, outage)
         return
     alive = not home.beat or check_devices(home, sensors, episodes, now, found, size)
     if sensors[0].down or now - home.moved > AWAY:
         home.whole = 0.0
-    still = home.awake[slot] * min(TICK, now - home.moved) / HOUR
     home.stillness += still
     home.absence += min(TICK, now - home.moved) / HOUR if DAYTIME[0] <= slot < DAYTIME[1] else still
     home.away += still * (home.out or not alive)
     home.slept = home.slept or (home.awake[slot] < 0.25 and home.stillness < EARLY_NIGHT)
-    still *= LIE_IN if home.slept else 1.0
-    gone = home.out and home.door > home.indoors
-    still *= MAYBE_OUT if home.out else 1.0
+    still, gone = _discounted(home, still), _is_gone(home)
     if sensors[0].down:
         silence.level = 0.0
     elif home.moved and not gone and not alive:
@@ -231,6 +228,37 @@ def _tick(
             _passed(home, home.usual, gauges, SILENCE, episodes, SILENCE, now, found, size)
     if alive or sensors[0].down:
         home.held = 0.0
+
+
+@inner
+def _tick_in_outage(home: Any, hub: Any, silence: Any, episode: Any, still: float, outage: float) -> None:
+    """Nothing is raised in an outage. This sets how much stillness a home that stays silent after it starts with.
+
+    Missing heartbeats prove an outage, so stillness is counted afresh after a long one. Without heartbeats the silence
+    may have been the resident's own, so it goes on counting, up to CARRIED_OVER of the limit.
+    """
+    most = CARRIED_OVER * silence.limit
+    if not home.beat and home.moved and not _is_gone(home) and silence.level < most:
+        raise_by(silence, min(_discounted(home, still), most - silence.level), max(home.moved, hub.revived))
+    if outage > LONG_OUTAGE:
+        if home.beat or episode.open:  # stillness that was already raised can become a new finding, with a new start
+            silence.level, hub.revived = 0.0, home.now
+        silence.level = min(silence.level, most)
+        episode.open = home.held = home.whole = 0.0
+
+
+@inner
+def _discounted(home: Any, still: float) -> float:
+    """Hours of stillness count for less if the resident may be lying in, or may have gone out."""
+    still *= LIE_IN if home.slept else 1.0
+    still *= MAYBE_OUT if home.out else 1.0
+    return still
+
+
+@inner
+def _is_gone(home: Any) -> bool:
+    """Whether the last event was at an exit."""
+    return bool(home.out and home.door > home.indoors)
 
 
 @inner
