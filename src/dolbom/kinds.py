@@ -48,6 +48,7 @@ class Cause(StrEnum):
     STUCK_SENSOR = "stuck_sensor"
     LOW_BATTERY = "low_battery"
     UNREACHABLE = "unreachable"
+    NOT_BACK = "not_back"  # after a mass outage
     # Of `device_alarm`
     SMOKE = "smoke"
     GAS = "gas"
@@ -104,7 +105,7 @@ class Kind:
 
 _FIRE_OR_GAS = Handling(Urgency.NOW, "action.fire_or_gas", Recipients.EVERYONE)
 _CHECK_ALARM_DEVICE = Handling(
-    Urgency.TODAY, "action.check_alarm_device", closes_itself=True, happened="happened.alarm_unfit"
+    Urgency.TODAY, "action.check_alarm_device", Recipients.STAFF, closes_itself=True, happened="happened.alarm_unfit"
 )
 
 # In the order in which kinds of the same urgency are listed.
@@ -149,6 +150,7 @@ _ALL = (
             ),
             # A sensor that has stuck once will do so again, so it needs a look even after it has stopped.
             Cause.STUCK_SENSOR: Handling(Urgency.TODAY, "action.device_silent"),
+            Cause.NOT_BACK: Handling(Urgency.TODAY, "action.device_silent", Recipients.STAFF, closes_itself=True),
             Cause.LOW_BATTERY: _CHECK_ALARM_DEVICE,
             Cause.UNREACHABLE: _CHECK_ALARM_DEVICE,
         },

@@ -75,6 +75,38 @@ def test_a_devices_alarm_goes_at_once_to_those_whom_it_concerns(post, gateway, w
     assert (unresolved(), told(gateway)) == ([("device_alarm", cause)], expected)
 
 
+@pytest.mark.parametrize(
+    ("message", "expected"),
+    [
+        ({"alarm": "fire", "linkquality": 3}, ("device_alarm", "smoke")),
+        ({"alarm": "SOS", "linkquality": 3}, ("sos", None)),
+        ({"sos": True, "lat": 37.5, "lon": 127}, ("sos", None)),
+        ({"smoke": True, "batt": 80}, ("device_alarm", "smoke")),
+        ({"sensor": "kitchen", "gas": True}, ("device_alarm", "gas")),
+    ],
+)
+@pytest.mark.parametrize("by_broker", [False, True])
+def test_an_alarm_counts_whatever_fields_stand_beside_it(post, message, expected, by_broker):
+    from_broker(f"{HUB}/x", message) if by_broker else post(message)
+    assert unresolved() == [expected]
+
+
+@pytest.mark.parametrize(("verdict", "alerts"), [("real", 2), ("false", 1), (None, 1)])
+def test_a_detector_that_sounds_again_without_going_off_alerts_unless_staff_know(verdict, alerts):
+    from_broker(f"{HUB}/부엌", {"smoke": True, "battery": 90})
+    if verdict:
+        states.resolve(ADMIN, Alert.objects.get().pk, verdict)
+    from_broker(f"{HUB}/부엌", {"smoke": True, "battery": 89})
+    assert Alert.objects.count() == 1
+    from_broker(f"{HUB}/부엌", {"smoke": True, "battery": 89})
+    assert Alert.objects.count() == alerts
+
+
+def test_a_press_that_the_broker_has_retained_for_days_is_no_alarm():
+    from_broker(f"{HUB}/호출", {"sos": True, "last_seen": later(days=-2).isoformat()}, retained=True)
+    assert unresolved() == []
+
+
 def test_a_lesser_alarm_never_reaches_a_guardian(post, gateway):
     from_broker(f"{HUB}/부엌", {"water_leak": True})
     for minutes in range(0, 60, 11):
@@ -110,13 +142,16 @@ def test_any_button_can_be_marked_as_an_sos_and_unmarked():
     assert unresolved() == []
 
 
-def test_a_test_press_is_shown_to_arrive_and_only_it_alerts_nobody(post, gateway):
+def test_a_test_press_is_shown_to_arrive_and_only_it_alerts_nobody(post, gateway, monkeypatch):
     device = devices.expect_test_press(ADMIN, Device.objects.get().pk)
     assert devices.test_press(device).awaited
+    post("alarm=sos")
     post("alarm=sos")
     send()
     assert devices.test_press(Device.objects.get()).arrived
     assert (unresolved(), told(gateway)) == ([], [])
+    soon = later(seconds=10)
+    monkeypatch.setattr("django.utils.timezone.now", lambda: soon)
     post("alarm=sos")
     assert unresolved() == [("sos", None)]
 
@@ -136,11 +171,13 @@ def test_a_message_that_cannot_be_interpreted_and_qos_0_show_on_the_devices_page
         ("호출/availability", {"state": "offline"}, {"state": "online"}, "unreachable"),
     ],
 )
-def test_a_flat_or_unreachable_button_is_listed_until_it_recovers(topic, trouble, recovery, cause):
+def test_a_flat_or_unreachable_button_is_listed_until_it_recovers(gateway, setting, topic, trouble, recovery, cause):
+    setting(morning_hour=0, evening_hour=24)
     from_broker(f"{HUB}/호출", {"sos": False, "battery": 90})
     from_broker(f"{HUB}/{topic}", trouble)
     silence.check(later(minutes=1))
-    assert unresolved() == [("device_silent", cause)]
+    send(later(minutes=1))
+    assert (unresolved(), told(gateway)) == ([("device_silent", cause)], [NURSE])
     from_broker(f"{HUB}/{topic}", recovery)
     silence.check(later(minutes=2))
     assert unresolved() == []
@@ -183,6 +220,13 @@ def test_whoever_an_sos_reaches_sees_the_guardians_the_position_and_the_hospital
     ):
         assert [it in shown for it in ("010-0000-0000", "37.51234", last_day)] == [True] * 3
     assert "37.51234" in page(links.path(Message.objects.get(address=GUARDIAN)))
+    token = {"Authorization": f"Bearer {accounts.add_token(ADMIN, 'duty').secret}"}
+    card = Client(HTTP_HOST="localhost").get(f"/api/alerts/{Alert.objects.get().pk}", headers=token).json()
+    assert (card["name"], card["guardians"][0]["phone"], card["position"]["lat"]) == (
+        "가나다",
+        "010-0000-0000",
+        37.51234,
+    )
 
 
 @pytest.mark.parametrize("alarm", ["sos", "fire"])

@@ -137,6 +137,16 @@ def test_a_server_that_starts_with_a_wrong_clock_loses_nothing_and_learns_the_ti
     assert Notice.objects.filter(kind="wrong_clock", closed=None).exists()
 
 
+def test_a_clock_that_was_ahead_at_the_start_is_followed_when_it_is_corrected(computer):
+    computer.error = timedelta(3)
+    computer.start_server()
+    computer.jump(0)
+    computer.run(10)
+    assert abs(clock.now() - computer.true_time()) < timedelta(minutes=5)
+    assert is_green() == (True, True)
+    assert not Notice.objects.filter(closed=None).exists()
+
+
 def test_an_admin_can_say_that_the_new_time_is_the_right_one(computer):
     computer.jump(3)
     timekeeping.confirm(ADMIN)

@@ -10,7 +10,7 @@ from django.core.exceptions import PermissionDenied
 from django.utils import timezone
 from servers import Dolbom, answers, eventually, free_port, program
 
-from dolbom.service import doctor
+from dolbom.service import disk, doctor
 from dolbom.service.alerts import setup
 from dolbom.service.backups.taking import take
 from dolbom.service.config import config
@@ -163,3 +163,12 @@ def test_a_cut_network_is_a_fault_and_a_device_that_stays_silent_shows():
     Device.objects.update(heard=later(hours=-25))
     check_network(timezone.now())
     assert (found()["network_cut"], found()["silent"]) == ("fault", "warning")
+
+
+def test_the_reserve_is_given_up_when_the_disk_fills_and_taken_again_when_there_is_room(monkeypatch):
+    held = []
+    for free in (1 << 40, 50 << 20, 0, 16 << 20, 1 << 40):
+        monkeypatch.setattr(disk, "free_bytes", lambda free=free: free)
+        disk.tend_reserve()
+        held.append((config().data / "reserve").exists())
+    assert held == [True, True, False, False, True]

@@ -11,7 +11,7 @@ from homes import at, heartbeats, home
 from dolbom.service import attention
 from dolbom.service.alerts import setup, states
 from dolbom.service.models import Alert, Device, Notice
-from dolbom.service.watching import mass_outages, silence
+from dolbom.service.watching import mass_outages, outages, silence
 from dolbom.service.writes import writing
 
 C = pl.col
@@ -64,6 +64,27 @@ def test_hubs_that_go_offline_together_are_one_notice_which_ends_when_they_retur
     assert Notice.objects.get().closed
     watch(later(hours=14))
     assert [(it.person_id, it.kind) for it in attention.alerts(ADMIN)] == [("p0", "device_silent")]
+
+
+def test_a_device_that_does_not_come_back_with_the_others_is_an_alert_for_staff(receiver):
+    posts = enrol(HOMES, kind="phone")
+    Device.objects.update(heard=later(hours=-23))
+    watch()
+    for post in posts[1:]:
+        post("id=7")
+    watch()
+    watch(later(hours=4))
+    assert [(it.person_id, it.kind) for it in attention.alerts(ADMIN)] == [("p0", "device_silent")]
+    assert set(receiver.phones) == {CHIEF}
+
+
+def test_a_weekend_with_the_server_off_is_no_mass_outage(receiver):
+    enrol(HOMES, kind="phone")
+    Device.objects.update(heard=later(hours=-60))
+    outages.beat("server", later(hours=-60))
+    outages.beat("server", timezone.now())
+    watch()
+    assert (receiver.phones, attention.alerts(ADMIN), Notice.objects.count()) == ([], [], 0)
 
 
 def test_one_silent_device_is_an_alert_that_closes_when_it_returns(receiver, set_time):

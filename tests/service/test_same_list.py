@@ -35,11 +35,11 @@ def homes():
 
 
 def fixes():
-    """One paces up and down near home, one is out, and one has come back."""
+    """One paces up and down near home, one's phone has just turned up far away, and one has come back."""
     north = {
         "pacing": [0.0012 * abs(step % 8 - 4) / 4 for step in range(60)],
         "out": [0] * 30 + [0.01] * 30,
-        "back": [0] * 20 + [0.01] * 20 + [0] * 20,
+        "back": [0.005 * (1 - abs(step - 30) / 30) for step in range(60)],
     }
     times = [NOW - timedelta(seconds=30 * ago) for ago in range(60, 0, -1)]
     return pl.concat(
@@ -73,23 +73,26 @@ def evening(monkeypatch):
     monkeypatch.setattr("django.utils.timezone.now", lambda: NOW)
 
 
-def import_files(tables):
+def import_files(tables, monkeypatch=None):
     load("people", pl.concat(it.select("person") for it in tables.values()).unique())
     importing.load(ADMIN, tables, basis="a statute")
 
 
-def post_from_devices(tables):
+def post_from_devices(tables, monkeypatch):
+    """Each log arrives at the time of its last row."""
     for name in ("events", "fixes"):
         for (person,), own in tables[name].group_by("person"):
+            monkeypatch.setattr("django.utils.timezone.now", own["time"].max)
             resident(person)({name: own.drop("person").with_columns(C("time").dt.to_string("%+")).to_dicts()})
+    monkeypatch.setattr("django.utils.timezone.now", lambda: NOW)
     load("zones", tables["zones"])
 
 
 @pytest.mark.parametrize("bring", [import_files, post_from_devices])
-def test_both_list_the_same_people_with_the_same_urgency(bring, by_command):
+def test_both_list_the_same_people_with_the_same_urgency(bring, by_command, monkeypatch):
     zones = pl.DataFrame({"person": ["pacing", "out", "back"], "lat": 37.5, "lon": 127.0, "radius_m": 300.0})
     tables = {"events": homes(), "fixes": fixes(), "zones": zones}
-    bring(tables)
+    bring(tables, monkeypatch)
     expected = by_command(tables)
     assert by_server() == expected
     assert {("pacing", "wandering", "now"), ("out", "left_zone", "now"), ("still", "inactivity", "now")} <= expected

@@ -1,6 +1,7 @@
 """A full disk, which gets a plain refusal and not a fault of ours."""
 
 import errno
+import os
 import shutil
 import sqlite3
 from collections.abc import Iterator
@@ -11,12 +12,22 @@ from dolbom.tables import refuse
 from dolbom.words import phrase
 
 SPARE_BYTES = 100 << 20  # what no backup or import may take, since a full disk would stop the alerts
+RESERVE_BYTES = 16 << 20
 NONE_LEFT_BYTES = 1 << 20
 POSTGRES_DISK_FULL = "53100"
 
 
 def free_bytes() -> int:
     return shutil.disk_usage(config().data).free
+
+
+def tend_reserve() -> None:
+    """Hold some space in a file, and give it up when the disk fills, so that alerts and the notice still go out."""
+    reserve, free = config().data / "reserve", free_bytes()
+    if free < NONE_LEFT_BYTES:
+        reserve.unlink(missing_ok=True)
+    elif free > SPARE_BYTES + RESERVE_BYTES and not reserve.exists():
+        reserve.write_bytes(os.urandom(RESERVE_BYTES))  # which no file system can compress
 
 
 def is_full(error: BaseException) -> bool:

@@ -1,7 +1,7 @@
 """Deciding what time it is, when the computer's clock may be wrong. `clock` gives out the answer.
 
 The server's time never follows a jump by itself. It is set only when an admin says that the computer's clock is right,
-or when the times in devices' messages show that it is wrong.
+when the times in devices' messages show that it is wrong, or when the jump undoes one from before the start.
 """
 
 import threading
@@ -117,6 +117,8 @@ class Keeper:
             self._set_time(timezone.now())
             self._confirm()
             _admin_confirmed.clear()
+        elif timedelta(0) < -clock.system_error() <= clock.doubt() + TOLERANCE:
+            self._set_time(timezone.now())  # the clock was ahead when the server started, and has been corrected
         else:
             self._consult_devices()
         now = clock.now()

@@ -48,6 +48,7 @@ class Worker:
             (keeper.tick, TEND_S),
             (http.store_spooled, TEND_S),
             (self._tend_processes, POLL_S),
+            (disk.tend_reserve, TEND_S),
             (self._beat, BEAT_S),
             (self._check, CHECK_S),
         ]
@@ -102,13 +103,13 @@ class Worker:
         for pk in list(self._jobs):
             jobs.keep_claim(pk, now)
         analysis.retire_idle()
+        notices.keep_in_step(Notice.Kind.DISK_FULL, disk.free_bytes() < disk.SPARE_BYTES, now)
 
     def _check(self) -> None:
         now = clock.now()
         outages.check_network(now)
         jobs.plan_night(now)
         uploads.sweep()
-        notices.keep_in_step(Notice.Kind.DISK_FULL, disk.free_bytes() < disk.SPARE_BYTES, now)
         if time.monotonic() - self._started > outages.NOTICED.total_seconds():
             is_down = self._listener is not None and health.silent_for("broker") > outages.NOTICED
             notices.keep_in_step(Notice.Kind.BROKER_DOWN, is_down, now)

@@ -1,6 +1,7 @@
 """Alerts, the messages that they send, and the channels that those take."""
 
 from datetime import date
+from types import SimpleNamespace
 from typing import Annotated, Literal
 
 from ninja import Query, Router, Status
@@ -121,7 +122,8 @@ def list_alerts(request: Request, query: Query[WhichAlerts]) -> object:
 def _with_history(request: Request, found: models.Alert) -> object:
     (row,) = rounds.rows(request.auth, [found])
     related = {"person": found.person, "changes": found.changes, "messages": found.messages}
-    return vars(found) | related | {"guardians": row.guardians, "away_until": row.away_until, "position": row.position}
+    for_responders = {"guardians": row.guardians, "away_until": row.away_until, "position": row.position}
+    return SimpleNamespace(**vars(found), **related, **for_responders)
 
 
 @router.get("/alerts/{int:id}", response=AlertHistory)

@@ -36,6 +36,7 @@ class Alarm:
     sensor: str = ""
     label: str = ""  # the device's own word for an alarm that we do not know
     position: Position | None = None
+    is_repeat: bool = False  # of a detector that has not gone off since its last alarm
 
 
 class Delivery(NamedTuple):
@@ -47,6 +48,8 @@ class Delivery(NamedTuple):
 
 def raise_alert(device: int, person: str, alarm: Alarm, delivery: Delivery, now: datetime) -> None:
     """Inside a transaction. Whatever the device's clock says, the alarm is treated as happening now."""
+    if _is_known(device, alarm, now):
+        return
     key = _key(device, alarm, delivery)
     twin = Alert.objects.filter(key=key).first() if key else None
     if twin and (delivery.repeated or _absorbs(twin, now)):
@@ -78,6 +81,16 @@ def _alike(device: int, alarm: Alarm) -> QuerySet[Alert]:
     return Alert.objects.filter(device=device, sensor=alarm.sensor, kind=alarm.kind, cause=alarm.cause)
 
 
+def _is_known(device: int, alarm: Alarm, now: datetime) -> bool:
+    """Whether it is the rest of a test press, or a detector's repeat that staff are dealing with or found false."""
+    last = _alike(device, alarm).order_by("id").last()
+    if last is None:
+        return False
+    if last.verdict == Alert.Verdict.TEST:
+        return now - last.created < SAME_PRESS
+    return alarm.is_repeat and last.verdict != Alert.Verdict.REAL
+
+
 def _absorbs(twin: Alert, now: datetime) -> bool:
     """Whether an alert with the same key stands for this alarm too. Once it has been closed, it never does."""
     is_recent = now - twin.created < SAME_ALARM
@@ -90,13 +103,10 @@ def _absorbs(twin: Alert, now: datetime) -> bool:
 
 def _follows_on(device: int, alarm: Alarm, now: datetime) -> bool:
     """Whether it comes so soon after another of the same sensor that both are one event."""
-    alike = _alike(device, alarm)
-    unresolved = alike.filter(state__in=states.UNRESOLVED)
+    unresolved = _alike(device, alarm).filter(state__in=states.UNRESOLVED)
     if alarm.kind != "sos":
         sounding = unresolved.filter(Q(end__gt=now - SAME_ALARM) | Q(created__gt=now - SAME_ALARM))
         return bool(sounding.update(end=now))
-    if alike.filter(verdict=Alert.Verdict.TEST, created__gt=now - SAME_PRESS).exists() and alarm.sensor:
-        return True
     if alarm.time and not alarm.sensor:
         return False
     return unresolved.filter(created__gt=now - (SAME_PRESS if alarm.sensor else SAME_UNDATED_SOS)).exists()

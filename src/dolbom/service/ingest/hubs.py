@@ -72,6 +72,9 @@ class Sensors:
         if reading.heartbeat:
             report.add("heartbeats", row)
         report.alarms += [Alarm(it.kind, it.cause or None, message.sent_at, sensor.name) for it in reading.alarms]
+        report.alarms += [
+            Alarm(it.kind, it.cause or None, message.sent_at, sensor.name, is_repeat=True) for it in reading.repeated
+        ]
         if reading.role and (not sensor.role or (reading.role in ALARM_ROLES and sensor.role not in ALARM_ROLES)):
             sensor.role = reading.role
         sensor.understood = reading.understood or role == Role.OTHER  # a plug or a lamp has nothing to tell us

@@ -12,6 +12,7 @@ from django.db.models import F
 from django.db.models.functions import Coalesce
 
 from dolbom.service import clock, timekeeping
+from dolbom.service.alerts.states import FRESH
 from dolbom.service.ingest import alarms, hubs, rates
 from dolbom.service.ingest.report import EPOCH, MICROSECOND, Report, Row
 from dolbom.service.models import Device, EarlyRows, Parcel, Resident
@@ -103,6 +104,8 @@ def _interpret_sensors(whose: Sender, reports: Sequence[Report]) -> list[Report]
 def _raise_alarms(whose: Sender, report: Report) -> None:
     """An alarm needs no consent, but the position that came with it does."""
     for alarm in report.alarms[-MOST_ALARMS:]:
+        if report.retained and alarm.time and report.now - alarm.time > FRESH:  # the broker keeps the last for ever
+            continue
         position = alarm.position
         if position and (whose.location not in consent.IN_FORCE or _was_unwatched(whose, position.located_at)):
             alarm = replace(alarm, position=None)

@@ -98,14 +98,17 @@ class Report:
 
     def add_alarms(self, named: object, time: object, fix: Row | None = None) -> None:
         """`named` is the value of an `alarm` field. No fault in the rest of a message keeps it from being raised."""
-        given = _believable(time)
-        position = fix and Position(fix["lat"], fix["lon"], fix.get("accuracy_m"), min(given or self.now, self.now))
         names = named if isinstance(named, list) else str(named).split(",")
         for name in (str(it).strip()[:LONGEST_TEXT] for it in names):
             if name.lower() not in NO_ALARM:
                 kind, cause = _alarm_called(name)
                 label = tidy(name) if cause == Cause.OTHER and name.isprintable() else ""
-                self.alarms.append(Alarm(kind, cause, given, label=label, position=position or None))
+                self.add_alarm(kind, cause, time, fix, label)
+
+    def add_alarm(self, kind: str, cause: str | None, time: object, fix: Row | None, label: str = "") -> None:
+        given = _believable(time)
+        position = fix and Position(fix["lat"], fix["lon"], fix.get("accuracy_m"), min(given or self.now, self.now))
+        self.alarms.append(Alarm(kind, cause, given, label=label, position=position or None))
 
     def add_sensor_payload(self, sensor: str, payload: bytes) -> None:
         self.excerpt = f"{sensor}: {payload[:LONGEST_EXCERPT].decode(errors='replace')}"[:LONGEST_EXCERPT]

@@ -37,6 +37,8 @@ def parse(body: bytes, query: str, now: datetime, *, sensor: str = "button") -> 
         else:
             for part in document if isinstance(document, list) else [document]:
                 _from_json(part, report)
+            if isinstance(document, dict) and not report.alarms:
+                _from_flags(document, report)
     else:
         fields |= parse_qsl(text)
         if text and not fields.keys() & {"id", "deviceid", "lat", "lon", "location", "timestamp", "alarm", "batt"}:
@@ -92,6 +94,13 @@ def _from_json(part: object, report: Report) -> None:
         report.fault = "form"
     if "alarm" in part and len(report.alarms) == alarms_before:
         report.add_alarms(part["alarm"], part.get("tst", part.get("time")), fix)
+
+
+def _from_flags(message: Mapping[str, Any], report: Report) -> None:
+    """A flag such as `"sos": true` beside the fields of another form."""
+    fix = report.rows["fixes"][-1] if report.rows.get("fixes") else None
+    for alarm in zigbee2mqtt.flagged(message):
+        report.add_alarm(alarm.kind, alarm.cause or None, message.get("time", message.get("tst")), fix)
 
 
 def _from_owntracks(message: Mapping[str, Any], report: Report) -> Row | None:

@@ -5,7 +5,7 @@ import secrets
 from datetime import datetime, timedelta
 from typing import Any, NamedTuple
 
-from django.db.models import Max, Q, QuerySet
+from django.db.models import Q, QuerySet
 from django.db.models.functions import Coalesce
 
 from dolbom.brief.silence import SILENCE
@@ -102,16 +102,18 @@ class TestPress(NamedTuple):
     missed: bool  # the time ran out a moment ago
     arrived: datetime | None  # if it did so a moment ago
     last: datetime | None  # the last that ever arrived
+    sensor: str  # the Zigbee button from which that came
     other_buttons: list[Sensor]  # pressed during the test, and not known as SOS buttons
 
 
 def test_press(device: Device) -> TestPress:
     now, until = clock.now(), device.test_until
-    last = device.alerts.filter(verdict=Alert.Verdict.TEST).aggregate(last=Max("created"))["last"]
+    tests = device.alerts.filter(verdict=Alert.Verdict.TEST).order_by("created")
+    last, sensor = tests.values_list("created", "sensor").last() or (None, "")
     if until is None or now - until > TEST_PRESS_AWAITED:
-        return TestPress(False, False, last if last and now - last < TEST_PRESS_AWAITED else None, last, [])
+        return TestPress(False, False, last if last and now - last < TEST_PRESS_AWAITED else None, last, sensor, [])
     pressed = device.sensors.filter(pressed__gte=until - TEST_PRESS_AWAITED, marked_sos=False).exclude(role="sos")
-    return TestPress(now < until, now >= until, None, last, list(pressed.order_by("name")))
+    return TestPress(now < until, now >= until, None, last, sensor, list(pressed.order_by("name")))
 
 
 def above(topic: str) -> list[str]:

@@ -6,7 +6,7 @@ Reading, checking and encoding come first, and many rows are staged, so that the
 from collections.abc import Mapping
 from contextlib import AbstractContextManager, ExitStack, nullcontext
 from dataclasses import dataclass, field
-from datetime import timedelta
+from datetime import date, timedelta
 from typing import Any
 
 import polars as pl
@@ -214,7 +214,9 @@ def _plan_log(viewer: Viewer, loading: Loading, replace: bool | None) -> None:
     rows, complete_until = _in_local_time(loading.rows), None
     if table == "fixes":
         rows = _outside_pauses(rows)
-        complete_until = rows.select(C("time").filter(C("time") <= timezone.localtime(now)).max()).item()
+        # As in the brief, a file of fixes is complete to the end of its last day, or to the present.
+        last_day = rows["time"].dt.date().max()
+        complete_until = min(clock.midnight(last_day + timedelta(1)), now) if isinstance(last_day, date) else None
     for person, own in logbook.not_yet_stored(table, rows):
         loading.changed += len(own)
         loading.volumes += logbook.volumes_of(table, person, own, now)

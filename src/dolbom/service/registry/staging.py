@@ -85,7 +85,8 @@ def _size(changes: Changes) -> int:
 def _in_index_order(records: list[RecordChange]) -> list[RecordChange]:
     """Very many records, ordered so that each transaction changes few pages of the indexes by key and by person.
 
-    In a file's own order, every record may cost a page of each. Removals change neither index yet, and keep their order.
+    In a file's own order, every record may cost a page of each.
+    Removals change neither index yet, and keep their order.
     """
     if len(records) <= SORTED_BLOCK:
         return records

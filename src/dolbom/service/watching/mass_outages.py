@@ -71,7 +71,7 @@ def _follow_overdue_homes(now: datetime) -> None:
     for outage in rule.update(list(known), silences, now.timestamp(), watched=watched, last_heard=last_heard):
         covered = dict(compress(homes, outage.covers(silences, now.timestamp())))
         notice = by_declared.get(outage.declared)
-        if notice is None and _was_our_own(covered, now):
+        if notice is None and len(_not_listened_to(covered, now)) > len(covered) / 2:
             continue
         with writing():
             notice = notice or _notice_for(datetime.fromtimestamp(outage.onset, UTC), len(covered), now)
@@ -82,12 +82,11 @@ def _follow_overdue_homes(now: datetime) -> None:
                 _cover(notice, covered, now, is_over=outage.ended is not None)
 
 
-def _was_our_own(people: Collection[str], now: datetime) -> bool:
-    """Whether the homes only seem silent because the server or the broker was down, until they have had time."""
+def _not_listened_to(people: Collection[str], now: datetime) -> set[str]:
+    """Those who may only seem silent because the server or the broker was down, until they have had time."""
     unheard = outages.of(people, now, leaving_out=(Cause.NETWORK, Cause.HUB, Cause.MASS, Cause.AWAY))
     recently = now - timedelta(seconds=rule.RECONNECT_S)
-    excused = sum(any(end > recently for _, end in spans) for spans in unheard.values())
-    return excused > len(people) / 2
+    return {person for person, spans in unheard.items() if any(end > recently for _, end in spans)}
 
 
 def _notice_for(began: datetime, count: int, now: datetime) -> Notice:
@@ -123,7 +122,9 @@ def _about_to_be_silent(now: datetime) -> list[Down]:
     """Each would be an alert of its own within the next hours."""
     told = Alert.objects.filter(device=OuterRef("pk"), kind="device_silent", sensor="", ongoing=True)
     soon = devices.silent(now + TOGETHER).filter(~Exists(told))
-    return [Down(*row) for row in soon.values_list("since", "pk", "person")]
+    down = [Down(*row) for row in soon.values_list("since", "pk", "person")]
+    excused = _not_listened_to({it.person for it in down}, now)
+    return [it for it in down if it.person not in excused]
 
 
 def _not_yet_counted(down: list[Down]) -> list[Down]:

@@ -66,8 +66,9 @@ def _judge(table: str) -> float:
 
 
 def _check_silence() -> float:
-    mass_outages.check(clock.now())
-    silence.check(clock.now())
+    now = clock.now()  # one moment for both, so that no crowd is judged singly before it is judged together
+    mass_outages.check(now)
+    silence.check(now)
     return SILENCE_EVERY_S
 
 

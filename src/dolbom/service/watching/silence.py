@@ -25,6 +25,7 @@ from dolbom.words import Phrase, phrase
 
 HOUR = timedelta(hours=1)
 HUB_DOWN = HOUR  # for which a hub may be offline, and for which a device has to come back after an outage
+BACK_WITHIN = 3 * HOUR  # of the end of a mass outage. A hub with no heartbeats is heard only when somebody moves
 SENSOR_UNHEARD = timedelta(days=3)  # a button that sleeps still reports its battery about once a day
 UP_TO_DATE = timedelta(minutes=15)  # a home that has not been judged this lately is still sending its backlog
 STORED_AT_ONCE = 10
@@ -117,18 +118,25 @@ def _of_devices(now: datetime) -> Iterator[Silence]:
     offline = Outage.objects.filter(device=OuterRef("pk"), cause=Outage.Cause.HUB, end=None, start__lt=now - HUB_DOWN)
     home = live_homes().filter(device=OuterRef("pk"), arrived__gt=OuterRef("since") - SILENCE)
     dead_hub = Alert.objects.filter(person=OuterRef("person"), table="events", cause=Cause.DEAD_HUB, ongoing=True)
-    candidates = devices.with_since().annotate(offline=Exists(offline), home=Exists(home), dead_hub=Exists(dead_hub))
-    silent = list(candidates.filter(devices.is_silent(now) | Q(offline=True)).select_related("person"))
+    not_back = Outage.objects.filter(
+        device=OuterRef("pk"), cause=Outage.Cause.MASS, start__gte=OuterRef("since"), end__lt=now - BACK_WITHIN
+    )
+    candidates = devices.with_since().annotate(
+        offline=Exists(offline), home=Exists(home), dead_hub=Exists(dead_hub), not_back=Exists(not_back)
+    )
+    silent = list(
+        candidates.filter(devices.is_silent(now) | Q(offline=True) | Q(not_back=True)).select_related("person")
+    )
     excused = _excused({it.pk: it.person_id for it in silent}, now)
     for device in silent:
         since = device.heard or device.added
-        told_otherwise = device.dead_hub if device.offline else device.home
+        told_otherwise = device.dead_hub if device.offline or device.not_back else device.home
         what = device.name or phrase(f"device.{device.kind}")
         reason = phrase("reason.silent_device", device=what, last=outages.said(since), hours=(now - since) // HOUR)
         yield Silence(
             f"silent:{device.pk}:{since.timestamp()}",
             device.person_id,
-            Cause.NO_DATA,
+            Cause.NOT_BACK if device.not_back else Cause.NO_DATA,
             since,
             encoded(reason),
             told_otherwise or device.pk in excused or not _is_watched(device),

@@ -5,7 +5,7 @@ says little by itself, and most rules compare a message with what was remembered
 """
 
 from dolbom.service.ingest.zigbee2mqtt.devices import roles
-from dolbom.service.ingest.zigbee2mqtt.messages import interpret, may_be_alarm, without_activity
+from dolbom.service.ingest.zigbee2mqtt.messages import flagged, interpret, may_be_alarm, without_activity
 from dolbom.service.ingest.zigbee2mqtt.readings import Alarm, Reading, Role
 
-__all__ = ["Alarm", "Reading", "Role", "interpret", "may_be_alarm", "roles", "without_activity"]
+__all__ = ["Alarm", "Reading", "Role", "flagged", "interpret", "may_be_alarm", "roles", "without_activity"]

@@ -1,5 +1,7 @@
 """Smoke, gas, carbon monoxide, leak and fall detectors, which alarm when a field comes on."""
 
+import zlib
+from collections.abc import Mapping
 from typing import TypedDict
 
 from dolbom.service.ingest.zigbee2mqtt.fields import (
@@ -22,12 +24,14 @@ ONE_ALARM_S = 60
 
 # A fall radar also reports a self-test, but that never imitates a fall.
 _SET_OFF_BY_SELF_TEST = frozenset({SMOKE, GAS, CARBON_MONOXIDE, UNNAMED_HAZARD})
+_CHANGE_EACH_TIME = ("last_seen", "linkquality", "elapsed")
 
 
 class DetectorState(TypedDict, total=False):
     on: list[str]  # fields that are in alarm, and have been reported
     alarmed: list[float | None]  # clocks of the last alarm
     sent: float | None  # `last_seen` of the last message that changed `on`
+    content: int  # checksum of the last message with a field on
     test_began: list[float | None]  # clocks of the first message of the self-test that is running
 
 
@@ -60,6 +64,24 @@ def read(contents: Contents, state: DetectorState, arrival: Arrival) -> list[Ala
     if alarms:
         state["alarmed"] = arrival.clocks()
     return alarms
+
+
+def repeated(message: Mapping[str, object], contents: Contents, state: DetectorState, arrival: Arrival) -> list[Alarm]:
+    """The alarms that were on already, if the device seems to have sent them again. Call it after `read`.
+
+    A message comes from one radio frame. If that changed nothing else, such as the battery, it was probably the alarm.
+    """
+    if Topic.ACTIVITY in contents.signals:  # a radar speaks all the time
+        return []
+    showing = [it.alarm for it in contents.of(Topic.HAZARD) if it.alarm and it.name in state.get("on", [])]
+    if not showing:
+        state.pop("content", None)
+        return []
+    fields = sorted((name, str(value)) for name, value in message.items() if name not in _CHANGE_EACH_TIME)
+    content = zlib.crc32(ascii(fields).encode())
+    is_repeat = content == state.get("content") and not arrival.retained
+    state["content"] = content
+    return list(dict.fromkeys(showing)) if is_repeat else []
 
 
 def _update_self_test(contents: Contents, state: DetectorState, arrival: Arrival) -> bool:

@@ -7,7 +7,7 @@ from typing import Any, cast
 
 from dolbom.service.ingest.zigbee2mqtt import activity, buttons, detectors
 from dolbom.service.ingest.zigbee2mqtt.devices import role_shown_by
-from dolbom.service.ingest.zigbee2mqtt.fields import Contents, Topic, number, word
+from dolbom.service.ingest.zigbee2mqtt.fields import Contents, Level, Topic, number, word
 from dolbom.service.ingest.zigbee2mqtt.readings import Alarm, Reading, Role
 from dolbom.service.ingest.zigbee2mqtt.timing import Arrival
 
@@ -53,8 +53,11 @@ def interpret(
     if sos_state:
         state[_SOS_STATE] = sos_state
 
+    repeated = []
     if Topic.HAZARD in contents.signals or Topic.SELF_TEST in contents.signals:
-        alarms += detectors.read(contents, state.setdefault(_DETECTOR_STATE, {}), arrival)
+        detector = state.setdefault(_DETECTOR_STATE, {})
+        alarms += detectors.read(contents, detector, arrival)
+        repeated = [it for it in detectors.repeated(message, contents, detector, arrival) if it not in alarms]
 
     movement = activity.Outcome()
     if has_activity_field or motion_action:
@@ -66,6 +69,7 @@ def interpret(
         activity=movement.activity,
         heartbeat=movement.heartbeat,
         alarms=alarms,
+        repeated=repeated,
         pressed=press.pressed,
         battery=number(message.get("battery"), highest=100),
         battery_low=_battery_low(message),
@@ -93,6 +97,13 @@ def may_be_alarm(payload: bytes) -> bool:
         return True
     contents = Contents(message)
     return any(contents.shows(topic) for topic in (Topic.SOS, Topic.HAZARD, Topic.BARE_ALARM))
+
+
+def flagged(message: Mapping[str, Any]) -> list[Alarm]:
+    """The alarms whose flags are set, for a sender that has no cache and so means each one."""
+    contents = Contents(message)
+    hazards = [it.alarm for it in contents.of(Topic.HAZARD) if it.alarm and it.level is not Level.OFF]
+    return list(dict.fromkeys([SOS, *hazards] if contents.shows(Topic.SOS) else hazards))
 
 
 def without_activity(state: Mapping[str, Any]) -> dict[str, Any]:

@@ -32,6 +32,7 @@ class Reading:
     activity: bool  # store an event of movement at the message's time
     heartbeat: bool  # store a heartbeat at the message's time
     alarms: list[Alarm]
+    repeated: list[Alarm]  # a detector sent them again without having gone off in between
     pressed: bool  # some button was pressed, whether or not it is an SOS
     battery: float | None  # per cent
     battery_low: bool | None  # as the device itself says
