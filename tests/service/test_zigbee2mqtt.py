@@ -235,6 +235,7 @@ DETECTIONS = {
     "cached test flag, clock set back": ([(0, CLEAR | TESTING), (-HOUR, FIRE | TESTING)], [-HOUR]),
     "a fall during a radar's self-test": ([(0, {"fall_status": "fall_alarm", "self_test": "checking"})], [0]),
     "two fields, one fire": ([(0, FIRE), (1, FIRE | {"smoke_state": "alarm"})], [0]),
+    "named in a word": ([(0, {"alarm": "fire"}), (9, {"alarm": "none"}), (99, {"alarm": "fire"})], [0, 99]),
     "two hazards": ([(0, FIRE), (1, FIRE | {"carbon_monoxide": True})], [0, 1]),
     "a stuck bit": ([(0, {"gas_alarm_2": True}), (HOUR, {"gas_alarm_1": True, "gas_alarm_2": True})], [0, HOUR]),
     "settings and meters": ([(0, CLEAR | {"alarm": True, "fall_detection": "ON", "smoke_fault": True, "gas": 1})], []),
@@ -339,6 +340,7 @@ def test_without_consent_alarms_are_remembered_and_movement_is_not():
     sensor.state = json.loads(json.dumps(kept))
     # A battery report repeats both cached fields. Only the kept state shows that they are not new alarms.
     assert sensor.send(11, FIRE | FLAG | {"battery": 89}).alarms == []
+    kept = without_activity(json.loads(json.dumps(sensor.state)))
     sensor.send(HOUR, FIRE | OCCUPIED)
     assert without_activity(sensor.state)["detector"] == kept["detector"]
     assert str(START.timestamp() + HOUR) not in json.dumps(without_activity(sensor.state))

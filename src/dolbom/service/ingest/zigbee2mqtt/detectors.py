@@ -35,15 +35,15 @@ class DetectorState(TypedDict, total=False):
     test_began: list[float | None]  # clocks of the first message of the self-test that is running
 
 
-def read(contents: Contents, state: DetectorState, arrival: Arrival) -> list[Alarm]:
+def read(message: Mapping[str, object], contents: Contents, state: DetectorState, arrival: Arrival) -> list[Alarm]:
     """Update `state`, and return the alarms that begin with this message."""
     if arrival.retained and arrival.was_sent_by(state.get("sent")):
         return []
     is_testing = _update_self_test(contents, state, arrival)
     signals = contents.of(Topic.HAZARD)
     was_on = state.get("on", [])
-    cleared = {signal.name for signal in signals if signal.level is Level.OFF}
-    now_on = [name for name in was_on if name not in cleared]
+    showing = {signal.name for signal in signals if signal.level is not Level.OFF}
+    now_on = [name for name in was_on if name in showing or message.get(name) is None]
     just_raised = set()
     if arrival.is_within(ONE_ALARM_S, state.get("alarmed")):
         just_raised = {signal.alarm for signal in signals if signal.name in now_on}

@@ -54,9 +54,9 @@ def interpret(
         state[_SOS_STATE] = sos_state
 
     repeated = []
-    if Topic.HAZARD in contents.signals or Topic.SELF_TEST in contents.signals:
+    if Topic.HAZARD in contents.signals or Topic.SELF_TEST in contents.signals or _DETECTOR_STATE in state:
         detector = state.setdefault(_DETECTOR_STATE, {})
-        alarms += detectors.read(contents, detector, arrival)
+        alarms += detectors.read(message, contents, detector, arrival)
         repeated = [it for it in detectors.repeated(message, contents, detector, arrival) if it not in alarms]
 
     movement = activity.Outcome()
