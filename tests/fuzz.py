@@ -104,10 +104,12 @@ def mutated(data, rng):
 
 def read(table, path):
     if table == "message":
-        from dolbom.service.ingest import wire, zigbee
+        from dolbom.service.ingest import wire, zigbee2mqtt
 
-        wire.parse(path.read_bytes(), "", datetime.now(UTC))
-        return zigbee.parse("door", path.read_bytes(), {}, datetime.now(UTC), retained=False)
+        report = wire.parse(path.read_bytes(), "", datetime.now(UTC))
+        report.add_sensor_payload("door", path.read_bytes())
+        facts = {"role": zigbee2mqtt.Role.UNKNOWN, "now": report.now, "retained": False}
+        return [zigbee2mqtt.interpret(it.state, {}, sent_at=it.sent_at, **facts) for it in report.sensor_messages]
     rows = dolbom.read(path, table)
     return dolbom.welfare.rules.rules_of(dolbom.tables.TABLES[table].filled(rows)) if table == "programmes" else rows
 

@@ -48,7 +48,7 @@ def test_cover_and_duty_are_added_listed_and_removed():
     assert [len(rows("user", it, "--remove", 1)) for it in ("cover", "duty")] == [0, 0]
 
 
-@pytest.mark.parametrize(("answer", "state", "code"), [(200, "sent", 0), (500, "waiting", 1)])
+@pytest.mark.parametrize(("answer", "state", "code"), [(200, "sent", 0), (500, "failed", 1)])
 def test_a_channel_is_added_unseen_tested_with_no_server_and_removed(receiver, answer, state, code):
     receiver.answer = lambda: (answer, {})
     run("user", "add", "nurse1", "--role", "nurse", "--phone", "010-5550-3000")
