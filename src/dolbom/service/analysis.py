@@ -21,6 +21,7 @@ from dolbom.tables import InputError, Problem, collecting_notes, note, refuse
 from dolbom.words import Language, chosen_language, language, phrase
 
 POLL_S = 0.05
+KEPT_BYTES = 300 << 20  # a process that a file has left larger than this is ended, since it would never shrink
 MOST_WAITING = 4  # for each pool, so that threads stay free for other pages
 SECOND_PROCESS_AFTER_S = 2  # the first has its models loaded, and is worth a short wait
 
@@ -99,6 +100,8 @@ class Pool:
     def _give_back(self, process: _Process) -> None:
         with self._changed:
             self._busy.discard(process)
+            if self._limits_memory and children.memory_bytes(process.child) > KEPT_BYTES:
+                process.kill()
             if process.child.is_alive():
                 process.used = time.monotonic()
                 self._idle.append(process)

@@ -24,10 +24,14 @@ def start(function: str, *arguments: object, niceness: int) -> BaseProcess:
 def is_past_memory_limit(child: BaseProcess) -> bool:
     """For a child that reads or writes a file. Whatever the setting, it may have half of the computer's memory."""
     limit = min(config().import_memory_mib << 20, psutil.virtual_memory().total // 2)
+    return bool(memory_bytes(child) > limit)
+
+
+def memory_bytes(child: BaseProcess) -> int:
     try:
-        return bool(psutil.Process(child.pid).memory_info().rss > limit)
+        return int(psutil.Process(child.pid).memory_info().rss)
     except psutil.Error:  # it has just ended
-        return False
+        return 0
 
 
 def settle(niceness: int) -> None:

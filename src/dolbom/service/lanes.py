@@ -11,7 +11,7 @@ from dolbom.service.ingest import http, wire
 from dolbom.service.journal import log
 
 # Threads take turns at the interpreter, so each one that is busy makes an SOS slower.
-THREADS = {"alarms": 4, "devices": 4, "batches": 1, "people": 12, "refusals": 1}
+THREADS = {"alarms": 4, "devices": 12, "batches": 1, "people": 12, "refusals": 1}
 BATCH_BYTES = 200_000  # a larger message takes so long to read that it would hold up other devices
 
 

@@ -1,5 +1,6 @@
 """The part of the server that nobody calls: it sends, listens to the broker, and keeps the other processes going."""
 
+import gc
 import threading
 import time
 from collections.abc import Callable
@@ -110,6 +111,7 @@ class Worker:
         outages.check_network(now)
         jobs.plan_night(now)
         uploads.sweep()
+        gc.collect()  # an answered request holds its download in a reference cycle, and full collections are rare
         if time.monotonic() - self._started > outages.NOTICED.total_seconds():
             is_down = self._listener is not None and health.silent_for("broker") > outages.NOTICED
             notices.keep_in_step(Notice.Kind.BROKER_DOWN, is_down, now)
