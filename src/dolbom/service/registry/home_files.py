@@ -56,7 +56,9 @@ def conclude(files: Mapping[str, pl.DataFrame]) -> Conclusions | None:
     if named.is_empty():
         return None
     people, since = named["person"].unique().sort().to_list(), named.select(C("time").min()).item()
-    lasts = {name: pl.concat(_last_rows(logs[name]) for logs in _groups(files, people, since)) for name in HOME_LOGS}
+    by_person = {name: rows.sort("person", maintain_order=True) for name, rows in files.items()}
+    last_rows = [{name: _last_rows(log) for name, log in logs.items()} for logs in _groups(by_person, people, since)]
+    lasts = {name: pl.concat(group[name] for group in last_rows) for name in HOME_LOGS}
     if lasts["events"].is_empty():
         return None
 
@@ -73,7 +75,7 @@ def conclude(files: Mapping[str, pl.DataFrame]) -> Conclusions | None:
 
     surveys = [
         survey_silences(logs["events"], until=until, **_tables_beside(logs))
-        for logs in _groups(files, people, since)
+        for logs in _groups(by_person, people, since)
         if len(logs["events"])
     ]
     shared = [outage for outage in find_outages(surveys) if outage.end >= since]
@@ -87,14 +89,16 @@ def conclude(files: Mapping[str, pl.DataFrame]) -> Conclusions | None:
 
 
 def _groups(files: Mapping[str, pl.DataFrame], people: list[str], since: datetime) -> Iterator[Logs]:
-    """The stored rows and the files' together, for so many people at a time."""
+    """The stored rows and the files' together, for so many people at a time. Both are sorted by person."""
     now = clock.now()
     for some in lots(people, logbook.PEOPLE_AT_ONCE):
         logs = {}
         for name in HOME_LOGS:
             parts = [logbook.read(name, some, since - HISTORY, now)]
             if name in files:
-                parts.append(files[name].filter(C("person").is_in(some), C("time") <= timezone.localtime(now)))
+                whose = files[name]["person"]
+                theirs = files[name][whose.search_sorted(some[0], "left") : whose.search_sorted(some[-1], "right")]
+                parts.append(theirs.filter(C("time") <= timezone.localtime(now)))
             logs[name] = records.without_blank_columns(pl.concat(parts, how="diagonal_relaxed"), name)
         yield logs
 
